@@ -1,0 +1,52 @@
+PYTHON ?= python3
+APP ?= examples.jobs:app
+
+BIN := .venv/bin
+# uv lives in an environment of its own, so that syncing the project's never removes it.
+UV := .tools/bin/uv
+
+.PHONY: run test lint format coverage build bench clean
+
+run: .venv/.installed
+	@$(BIN)/taskflow start --app $(APP) $(ARGS)
+
+test: .venv/.installed-dev
+	$(BIN)/pytest --numprocesses 3 $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/.installed-dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+coverage: .venv/.installed-dev
+	$(BIN)/coverage erase
+	$(BIN)/coverage run -m pytest --numprocesses 2 $(ARGS)
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report --skip-covered
+
+build: $(UV)
+	$(UV) build
+
+bench: .venv/.installed-dev
+	$(BIN)/python -m tests.bench $(ARGS)
+
+clean:
+	rm -rf .venv .tools .bench dist
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "TaskFlow needs Python 3.11 or later: name one with make PYTHON=python3.12")'
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet --disable-pip-version-check uv
+
+.venv/.installed: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --frozen --no-dev --inexact --compile-bytecode --python .tools/bin/python
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --frozen --compile-bytecode --python .tools/bin/python
+	@touch $@ .venv/.installed

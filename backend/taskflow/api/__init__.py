@@ -1,0 +1,1 @@
+"""Network interfaces. They authenticate, decode, call a use case and encode."""

@@ -1,0 +1,1 @@
+"""Use cases, one class per noun. Permissions and validation live here."""

@@ -1,0 +1,1 @@
+"""What the use cases and the runtime need from the outside world."""

@@ -1,0 +1,1 @@
+"""Entities and rules. Nothing here does I/O."""

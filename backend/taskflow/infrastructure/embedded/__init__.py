@@ -1,0 +1,1 @@
+"""A private Postgres and Redis, for when no URLs are set."""

@@ -1,0 +1,1 @@
+"""The truth about jobs, runs, attempts and logs."""

@@ -1,0 +1,1 @@
+"""The transport: arq queues of run IDs. It has no say in correctness."""

@@ -1,0 +1,1 @@
+"""The processes and loops that move runs along."""
