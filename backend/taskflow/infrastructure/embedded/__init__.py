@@ -1,1 +1,1 @@
-"""A private Postgres and Redis, for when no URLs are set."""
+"""The private Postgres and Redis that run when no URLs are set. Begin at `servers.py`."""
