@@ -1,0 +1,1 @@
+"""TaskFlow beside four other job queues, on the same servers in one run: `make bench`."""
