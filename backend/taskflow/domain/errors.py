@@ -50,9 +50,27 @@ class Unavailable(TaskFlowError):
     """A server did not answer. A write that ends this way may or may not have been applied."""
 
 
+class Contended(Unavailable):
+    """Another transaction was in the way. Nothing was written, so it is safe to try again."""
+
+
 class StartupError(TaskFlowError):
     """A process cannot start until someone changes its settings or its machine."""
 
 
 class PermanentError(Exception):
     """Raise it from a handler to dead-letter the run at once, with no more attempts."""
+
+
+class RunFailed(TaskFlowError):
+    """The run that was waited for was dead-lettered or cancelled."""
+
+    def __init__(self, run_id: str, status: str, error: str | None) -> None:
+        super().__init__(run_id, status, error)
+        self.run_id = run_id
+        self.status = status
+        self.error = error
+
+    def __str__(self) -> str:
+        cause = f": {self.error}" if self.error else ""
+        return f"run {self.run_id} was {self.status.replace('_', '-')}{cause}"

@@ -1,0 +1,93 @@
+"""People, their roles, and who may do what."""
+
+import re
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+from msgspec import Meta
+
+from taskflow.domain.documents import Document, Value, View
+from taskflow.domain.errors import Forbidden, InvalidInput
+
+Password = Annotated[str, Meta(min_length=8, max_length=1024)]
+
+
+class Role(StrEnum):
+    """Each role includes the ones before it."""
+
+    VIEWER = "viewer"
+    OPERATOR = "operator"
+    ADMIN = "admin"
+
+
+_RANK = {role: rank for rank, role in enumerate(Role)}
+
+
+class User(View):
+    id: str
+    email: str
+    role: Role
+    created_at: datetime
+
+
+class Actor(Value, frozen=True):
+    """Whoever is asking: a person, or a program that holds a credential."""
+
+    id: str
+    role: Role
+    email: str | None = None
+
+    def holds(self, role: Role) -> bool:
+        return _RANK[self.role] >= _RANK[role]
+
+    def require(self, role: Role, action: str) -> None:
+        if not self.holds(role):
+            raise Forbidden(f"it takes the {role} role to {action}; yours is {self.role}")
+
+
+# Whoever can read the home or the database can already do anything.
+LOCAL_ADMIN = Actor("local", Role.ADMIN)
+
+
+class Login(Document):
+    email: Annotated[str, Meta(max_length=320)]
+    password: Annotated[str, Meta(max_length=1024)]
+
+
+class Registration(Document):
+    email: str
+    password: Password
+    setup_token: str = ""
+
+
+class NewUser(Document):
+    email: str
+    password: Password
+    role: Role = Role.VIEWER
+
+
+class UserChange(Document, omit_defaults=True):
+    role: Role | None = None
+    password: Password | None = None
+
+
+class PasswordChange(Document):
+    current_password: Annotated[str, Meta(max_length=1024)]
+    password: Password
+
+
+class Session(View):
+    token: str
+    user: User
+
+
+def normal_email(email: str) -> str:
+    return email.strip().lower()
+
+
+def checked_email(email: str) -> str:
+    email = normal_email(email)
+    if len(email) > 254 or not email.isprintable() or not re.fullmatch(r"[^@ /]+@[^@ /]+", email):
+        raise InvalidInput("email", "is not an email address")
+    return email

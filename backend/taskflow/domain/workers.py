@@ -1,0 +1,34 @@
+"""A worker is a supervisor and its executors."""
+
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from taskflow.domain.documents import View
+
+WorkerStatus: TypeAlias = Literal["online", "draining", "stopped", "lost"]
+
+
+class WorkerProfile(View, kw_only=True):
+    name: str
+    host: str
+    pid: int
+    queues: list[str]
+    """Empty means every queue."""
+    concurrency: int
+    lease_ms: int
+
+
+class Worker(WorkerProfile, kw_only=True):
+    id: str
+    status: WorkerStatus
+    handlers: list[str]
+    running: int
+    started_at: datetime
+    heartbeat_at: datetime
+
+
+class Readiness(View):
+    """Runs go on without Redis, so only Postgres decides whether a server is ready."""
+
+    postgres: bool
+    redis: bool
