@@ -1,0 +1,81 @@
+"""Keeps the jobs that code declares in step with that code."""
+
+import asyncio
+import hashlib
+from collections.abc import Sequence
+
+import msgspec
+
+from taskflow.application.ports.definitions import Declared, JobStore
+from taskflow.application.ports.workers import ExecutorStore
+from taskflow.domain.errors import Conflict
+from taskflow.domain.jobs import Job, JobDefinition, redeclared
+
+_DIGESTS_KEPT = 50
+
+
+def digest_of(declaration: JobDefinition) -> str:
+    return hashlib.sha256(msgspec.json.encode(declaration, order="sorted")).hexdigest()[:16]
+
+
+class Declarations:
+    def __init__(self, jobs: JobStore, executors: ExecutorStore) -> None:
+        self._jobs = jobs
+        self._executors = executors
+        self._introducing = asyncio.Lock()
+
+    async def introduce(self, declaration: JobDefinition) -> None:
+        """Create the job if it is missing. A producer may hold a mere stub, so it changes none."""
+        # One at a time, or a burst of first enqueues would queue up for the lock in Postgres.
+        async with self._introducing:
+            if await self._find(declaration) is None:
+                async with self._jobs.changing():
+                    if await self._find(declaration) is None:
+                        await self._add(declaration)
+
+    async def apply(self, declarations: Sequence[JobDefinition]) -> list[JobDefinition]:
+        """Apply a worker's declarations, and return those that newer code overrules for now."""
+        known = await self._jobs.declared([declaration.name for declaration in declarations])
+        overruled = []
+        for declaration in declarations:
+            declared = known.get(declaration.name)
+            if declared and declared.current == declaration:
+                continue
+            if declared and await self._is_overruled(declaration, declared):
+                overruled.append(declaration)
+            else:
+                await self._apply(declaration)
+        return overruled
+
+    async def _is_overruled(self, declaration: JobDefinition, declared: Declared) -> bool:
+        """An earlier declaration wins again, as a rollback, only once the later code is gone."""
+        is_earlier = digest_of(declaration) in declared.digests
+        return is_earlier and await self._executors.is_declared(declared.digests[-1])
+
+    async def _apply(self, declaration: JobDefinition) -> None:
+        async with self._jobs.changing():
+            job = await self._find(declaration)
+            if job is None:
+                await self._add(declaration)
+                return
+            unstated = Declared(JobDefinition(name=job.name, handler=job.handler), [])
+            before = (await self._jobs.declared([job.name])).get(job.name, unstated)
+            await self._jobs.replace(
+                job.id, redeclared(job.definition, before.current, declaration)
+            )
+            digest = digest_of(declaration)
+            digests = [*(d for d in before.digests if d != digest), digest][-_DIGESTS_KEPT:]
+            await self._jobs.set_declared(job.id, Declared(declaration, digests))
+
+    async def _find(self, declaration: JobDefinition) -> Job | None:
+        job = await self._jobs.find(declaration.name)
+        if job and job.handler != declaration.handler:
+            raise Conflict(
+                f"a job named {job.name!r} already exists with the handler {job.handler!r}: "
+                "remove it, or give yours another name with @app.job(name=...)"
+            )
+        return job
+
+    async def _add(self, declaration: JobDefinition) -> None:
+        job = await self._jobs.add(declaration)
+        await self._jobs.set_declared(job.id, Declared(declaration, [digest_of(declaration)]))

@@ -1,0 +1,34 @@
+"""Keyset paging, as every list does it."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from taskflow.domain.documents import Page, is_id
+from taskflow.domain.errors import InvalidInput
+
+T = TypeVar("T")
+
+BAD_CURSOR = ("cursor", "is not one that this list gave out")
+
+
+def page_of(rows: list[T], limit: int, cursor_of: Callable[[T], str]) -> Page[T]:
+    """`rows` was fetched with a limit of one more, to see whether the list goes on."""
+    items = rows[:limit]
+    return Page(items, cursor_of(items[-1]) if len(rows) > limit else None)
+
+
+def id_cursor(cursor: str) -> int:
+    if not is_id(cursor):
+        raise InvalidInput(*BAD_CURSOR)
+    return int(cursor)
+
+
+def text_cursor(cursor: str | None) -> str:
+    """The text in a cursor made by `str.encode().hex()`."""
+    try:
+        text = bytes.fromhex(cursor or "").decode()
+    except ValueError:
+        raise InvalidInput(*BAD_CURSOR) from None
+    if not text.isprintable():
+        raise InvalidInput(*BAD_CURSOR)
+    return text

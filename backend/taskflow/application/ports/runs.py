@@ -1,0 +1,110 @@
+"""Putting runs in, steering them and reading them back."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple, Protocol
+
+from taskflow.domain.analytics import Analytics
+from taskflow.domain.logs import LogLine
+from taskflow.domain.runs import Run, RunFilter, RunResult, RunStatus, RunSummary, Trigger
+
+
+class Placement(NamedTuple):
+    """Everything about a new run but its payload. Runs sent together tend to share one."""
+
+    job_id: int
+    queue: str
+    route: str
+    priority: int
+    trigger: Trigger
+    overrides: str | None
+    delay_ms: int | None
+    run_at: datetime | None
+
+
+class NewRuns(NamedTuple):
+    placement: Placement
+    payloads: Sequence[str]
+
+
+class Inserted(NamedTuple):
+    ids: list[int]
+    """In the order of the payloads."""
+    held_back: Mapping[int, RunStatus]
+    """The runs that are not queued, and what they are instead."""
+    at: datetime
+
+
+class IdempotencyKey(NamedTuple):
+    job_id: int
+    key: str
+
+
+class KeyUse(NamedTuple):
+    fingerprint: bytes
+    run_ids: list[int]
+
+
+class RunWriter(Protocol):
+    async def insert_many(
+        self, runs: Sequence[NewRuns], revision: int | None = None
+    ) -> Inserted | None:
+        """Inserts nothing, and returns None, if definitions have changed since `revision`."""
+
+    async def reserve_keys(
+        self, fingerprints: Mapping[IdempotencyKey, bytes], *, patient: bool
+    ) -> dict[IdempotencyKey, KeyUse]:
+        """Take the keys that are free, and return the earlier use of the others.
+
+        Unless patient, raises `Contended` rather than wait for another open transaction.
+        """
+
+    async def bind_keys(self, run_ids: Mapping[IdempotencyKey, list[int]]) -> None: ...
+
+    async def forget_old_keys(self) -> None: ...
+
+
+class FinishedRun(NamedTuple):
+    id: int
+    job_id: int
+    queue: str
+    overrides: str | None
+
+
+class RunControl(Protocol):
+    async def cancel(self, ids: Sequence[int]) -> list[int]:
+        """Finish the runs that are not running, and flag those that are. Returns both."""
+
+    async def finished(self, ids: Sequence[int]) -> list[FinishedRun]:
+        """Those that are finished, and whose job still exists."""
+
+    async def reopen(self, routes: Mapping[int, str], payload: str | None) -> list[int]:
+        """Move finished runs back, each to its route, with a fresh retry budget."""
+
+    async def purge_dead_letters(self, ids: Sequence[int]) -> list[int]: ...
+
+
+class RunReader(Protocol):
+    async def get(self, run_id: int) -> Run | None: ...
+
+    async def page(self, where: RunFilter, before: int | None, limit: int) -> list[RunSummary]:
+        """Newest first."""
+
+    async def ids(self, where: RunFilter, after: int, limit: int) -> list[int]:
+        """Oldest first."""
+
+    async def results(self, ids: Sequence[int]) -> list[RunResult]: ...
+
+    async def logs(self, run_id: int, after: tuple[int, int], limit: int) -> list[LogLine]:
+        """`after` is an attempt and a line."""
+
+
+class Counters(Protocol):
+    async def fold(self) -> bool:
+        """Move deltas into rollups. True if there are more."""
+
+    async def prune(self) -> None: ...
+
+    async def read(
+        self, job_id: int | None, queue: str | None, minutes: int, days: int
+    ) -> Analytics: ...

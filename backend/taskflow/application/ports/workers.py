@@ -1,0 +1,53 @@
+"""Who is alive."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple, Protocol
+
+from taskflow.application.ports.execution import Ticket
+from taskflow.domain.workers import Worker, WorkerProfile, WorkerStatus
+
+
+class ServerClock(NamedTuple):
+    now: datetime
+    started_at: datetime
+
+
+class WorkerStore(Protocol):
+    async def register(self, profile: WorkerProfile) -> int: ...
+
+    async def heartbeat(
+        self, worker_id: int, status: WorkerStatus, handlers: Sequence[str], running: int
+    ) -> None: ...
+
+    async def page(self, before: int | None, limit: int) -> list[Worker]:
+        """Live and recent workers, newest first."""
+
+    async def clock(self) -> ServerClock: ...
+
+    async def expire_leases(self, observed_since: datetime) -> list[str]:
+        """Retire workers that were silent for a whole lease since then. Returns their names."""
+
+    async def prune(self) -> None: ...
+
+
+class ExecutorStore(Protocol):
+    async def enlist(self, worker_id: int, pid: int, declarations: Sequence[str]) -> Ticket | None:
+        """None while the worker counts as lost."""
+
+    async def is_live(self, ticket: Ticket) -> bool: ...
+
+    async def fence(self, executor_id: int) -> Ticket | None:
+        """Wait out any claim in flight and refuse late ones. None if the executor is retired."""
+
+    async def withdraw_declarations(self, executor_id: int) -> None: ...
+
+    async def is_declared(self, digest: str) -> bool:
+        """Whether a live executor runs the code that made this declaration."""
+
+    async def of_process(self, worker_id: int, pid: int) -> list[int]: ...
+
+    async def retired(self) -> list[int]:
+        """The executors of lost workers."""
+
+    async def forget(self, executor_id: int) -> None: ...

@@ -1,0 +1,115 @@
+"""Reading, cancelling and retrying runs."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+import msgspec
+
+from taskflow.application.catalog import Catalog
+from taskflow.application.dispatcher import Dispatcher
+from taskflow.application.paging import id_cursor, page_of
+from taskflow.application.ports.runs import RunControl, RunReader
+from taskflow.domain.documents import Page, parse_id
+from taskflow.domain.errors import Conflict, NotFound
+from taskflow.domain.logs import LogLine
+from taskflow.domain.routes import route_of
+from taskflow.domain.runs import (
+    FINISHED,
+    UNFINISHED,
+    Overrides,
+    Run,
+    RunFilter,
+    RunStatus,
+    RunSummary,
+)
+from taskflow.domain.users import Actor, Role
+
+# Bulk actions commit in steps, so that none holds many locks for long.
+_STEP = 2000
+
+
+class Runs:
+    def __init__(
+        self, reader: RunReader, control: RunControl, catalog: Catalog, dispatcher: Dispatcher
+    ) -> None:
+        self._reader = reader
+        self._control = control
+        self._catalog = catalog
+        self._dispatcher = dispatcher
+
+    async def get(self, run_id: str) -> Run:
+        run = await self._reader.get(parse_id(run_id, "run"))
+        if run is None:
+            raise NotFound(f"there is no run {run_id}")
+        return run
+
+    async def page(self, where: RunFilter, cursor: str | None, limit: int) -> Page[RunSummary]:
+        rows = await self._reader.page(where, id_cursor(cursor) if cursor else None, limit + 1)
+        return page_of(rows, limit, lambda run: run.id)
+
+    async def logs(self, run_id: str, cursor: str | None, limit: int) -> Page[LogLine]:
+        attempt, _, line = (cursor or "0-0").partition("-")
+        after = (id_cursor(attempt), id_cursor(line))
+        rows = await self._reader.logs(parse_id(run_id, "run"), after, limit + 1)
+        if not rows and not await self._reader.results([int(run_id)]):
+            raise NotFound(f"there is no run {run_id}")
+        return page_of(rows, limit, lambda row: f"{row.attempt}-{row.line}")
+
+    async def cancel(self, actor: Actor, run_id: str) -> Run:
+        """A running run stays `running` until its code has really stopped."""
+        actor.require(Role.OPERATOR, "cancel runs")
+        cancelled = await self._control.cancel([parse_id(run_id, "run")])
+        run = await self.get(run_id)
+        if not cancelled and run.status is not RunStatus.CANCELLED:
+            raise Conflict(f"run {run_id} has already finished: it is {run.status}")
+        return run
+
+    async def retry(self, actor: Actor, run_id: str, payload: str | None = None) -> Run:
+        actor.require(Role.OPERATOR, "retry runs")
+        reopened = await self._reopen([parse_id(run_id, "run")], payload)
+        run = await self.get(run_id)
+        if not reopened:
+            why = "its job was removed" if run.status in FINISHED else f"it is {run.status}"
+            raise Conflict(f"run {run_id} cannot be retried: {why}")
+        return run
+
+    async def cancel_matching(self, actor: Actor, where: RunFilter) -> int:
+        actor.require(Role.OPERATOR, "cancel runs")
+        return await self._for_each(where, UNFINISHED, self._control.cancel)
+
+    async def retry_matching(self, actor: Actor, where: RunFilter) -> int:
+        actor.require(Role.OPERATOR, "retry runs")
+        return await self._for_each(where, FINISHED, self._reopen)
+
+    async def purge_dead_letters(self, actor: Actor, where: RunFilter) -> int:
+        actor.require(Role.OPERATOR, "purge dead letters")
+        dead = [RunStatus.DEAD_LETTERED]
+        return await self._for_each(where, dead, self._control.purge_dead_letters)
+
+    async def _reopen(self, ids: Sequence[int], payload: str | None = None) -> list[int]:
+        runs = await self._control.finished(ids)
+        plans = await self._catalog.plans({run.job_id for run in runs})
+        routes = {}
+        for run in runs:
+            job = plans[run.job_id].job
+            own = msgspec.json.decode(run.overrides or "{}", type=Overrides)
+            routes[run.id] = route_of(run.queue, job.handler, own.host or job.host)
+        reopened = await self._control.reopen(routes, payload)
+        self._dispatcher.wake_relay()
+        return reopened
+
+    async def _for_each(
+        self,
+        where: RunFilter,
+        eligible: Sequence[RunStatus],
+        act: Callable[[Sequence[int]], Awaitable[list[int]]],
+    ) -> int:
+        statuses = tuple(s for s in eligible if not where.statuses or s in where.statuses)
+        where = msgspec.structs.replace(where, statuses=statuses)
+        # Stop at today's newest match, or a busy producer could keep this going for ever.
+        newest = await self._reader.page(where, None, 1) if statuses else []
+        last = int(newest[0].id) if newest else 0
+        count = after = 0
+        while after < last and (ids := await self._reader.ids(where, after, _STEP)):
+            count += len(await act([run_id for run_id in ids if run_id <= last]))
+            after = ids[-1]
+        return count

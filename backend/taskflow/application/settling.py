@@ -1,0 +1,30 @@
+"""The way out. Every outcome is recorded here, whoever saw the attempt end."""
+
+import logging
+from collections.abc import Sequence
+
+from taskflow.application.dispatcher import Dispatcher
+from taskflow.application.ports.execution import ExecutionStore
+from taskflow.application.ports.transport import DEAD_LETTERS
+from taskflow.domain.runs import RunStatus
+from taskflow.domain.settlement import Settlement
+
+log = logging.getLogger(__name__)
+
+
+class Settling:
+    def __init__(self, store: ExecutionStore, dispatcher: Dispatcher) -> None:
+        self._store = store
+        self._dispatcher = dispatcher
+
+    async def settle(self, settlements: Sequence[Settlement]) -> None:
+        """Safe to repeat: an attempt that already has an outcome keeps it."""
+        applied = await self._store.settle(settlements)
+        if refused := len(settlements) - len(applied):
+            log.info("attempts already had an outcome, which stands", extra={"count": refused})
+
+        unusual = [s for s in applied if s.status is not RunStatus.SUCCEEDED]
+        if dead := [s.claim.run_id for s in unusual if s.status is RunStatus.DEAD_LETTERED]:
+            self._dispatcher.publish(DEAD_LETTERS, dead)
+        if any(s.status is RunStatus.RETRYING for s in unusual):
+            self._dispatcher.wake_relay()

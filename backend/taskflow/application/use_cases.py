@@ -1,0 +1,28 @@
+"""Everything that a network interface may call."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from taskflow.application.auth import Auth
+from taskflow.application.enqueuing import Enqueuing
+from taskflow.application.jobs import Jobs
+from taskflow.application.ports.runs import Counters
+from taskflow.application.ports.workers import WorkerStore
+from taskflow.application.results import Results
+from taskflow.application.runs import Runs
+from taskflow.application.users import Users
+from taskflow.domain.workers import Readiness
+
+
+@dataclass(frozen=True)
+class UseCases:
+    auth: Auth
+    users: Users
+    jobs: Jobs
+    enqueuing: Enqueuing
+    runs: Runs
+    results: Results
+    # Every role may read these, so they need no use case of their own.
+    workers: WorkerStore
+    counters: Counters
+    readiness: Callable[[], Awaitable[Readiness]]
