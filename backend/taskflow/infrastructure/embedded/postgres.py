@@ -45,7 +45,7 @@ class EmbeddedPostgres(ServerProcess):
 
     @property
     def url(self) -> str:
-        return f"postgresql://{ROLE}@/{DATABASE}?host={self._sockets}"
+        return f"postgresql://{ROLE}@/{DATABASE}?host={self._sockets}&port={PORT}"
 
     @property
     def socket_path(self) -> Path:

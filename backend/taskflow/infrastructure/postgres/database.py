@@ -1,0 +1,100 @@
+"""How stores talk to Postgres: Core for most things, the bare driver on the hot path."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from typing import Any, TypeAlias, TypeVar
+
+import asyncpg
+import msgspec
+from sqlalchemy import CursorResult, Executable, Row
+
+from taskflow.infrastructure.postgres.pool import Lease, Pool
+
+T = TypeVar("T")
+AnyRow: TypeAlias = Row[*tuple[Any, ...]]
+
+# The live table swings between empty and huge, and a plan cached while it was empty scans it.
+# Hot statements keep their plans and are denied scans; all others are planned each time.
+HOT_PLANNER = {
+    "enable_seqscan": "off",
+    "enable_bitmapscan": "off",
+    "plan_cache_mode": "force_generic_plan",
+}
+_GENERAL_PLANNER = {"plan_cache_mode": "force_custom_plan"}
+
+_transaction: ContextVar[tuple["Database", Lease] | None] = ContextVar("transaction", default=None)
+
+
+class Database:
+    """Statements commit by themselves, unless they are made inside `transaction()`."""
+
+    def __init__(
+        self, url: str, *, timeout: float = 10, pgbouncer: bool = False, size: int = 8
+    ) -> None:
+        shared: dict[str, Any] = {"size": size, "timeout": timeout, "pgbouncer": pgbouncer}
+        self._general = Pool(url, planner=_GENERAL_PLANNER, **shared)
+        self._hot = Pool(url, planner=HOT_PLANNER, **shared)
+
+    async def hot(self, sql: str, *arguments: Any) -> list[asyncpg.Record]:
+        if lease := self._joined():
+            return await lease.driver.fetch(sql, *arguments)
+        async with self._hot.lease() as lease:
+            return await lease.driver.fetch(sql, *arguments)
+
+    async def execute(self, statement: Executable) -> CursorResult[*tuple[Any, ...]]:
+        if lease := self._joined():
+            return await lease.core.execute(statement)
+        async with self._general.lease() as lease:
+            return await lease.core.execute(statement)
+
+    async def scalar(self, statement: Executable) -> Any:
+        return (await self.execute(statement)).scalar()
+
+    async def scalars(self, statement: Executable) -> list[Any]:
+        return list((await self.execute(statement)).scalars())
+
+    async def structs(self, statement: Executable, into: type[T]) -> list[T]:
+        """Rows whose column names are the struct's field names."""
+        rows = (await self.execute(statement)).all()
+        return [msgspec.convert(row, into, from_attributes=True) for row in rows]
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[None]:
+        if self._joined():
+            yield
+            return
+        async with self.connection() as lease:
+            await lease.driver.execute("BEGIN")
+            outer = _transaction.set((self, lease))
+            try:
+                yield
+            except Exception:
+                if not lease.driver.is_closed():
+                    await lease.driver.execute("ROLLBACK")
+                raise
+            finally:
+                _transaction.reset(outer)
+            await lease.driver.execute("COMMIT")
+
+    def connection(self) -> Lease:
+        return self._general.lease()
+
+    async def ping(self) -> None:
+        await self.hot("SELECT 1")
+
+    async def close(self) -> None:
+        await self._general.close()
+        await self._hot.close()
+
+    def _joined(self) -> Lease | None:
+        current = _transaction.get()
+        if current is None or current[0] is not self:
+            return None
+        current[1].renew()
+        return current[1]
+
+
+def columns(rows: Sequence[Sequence[Any]]) -> list[Sequence[Any]]:
+    """Rows as one array per column, which is how a batch is passed to a statement."""
+    return list(zip(*rows, strict=True))

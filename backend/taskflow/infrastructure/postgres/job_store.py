@@ -1,0 +1,107 @@
+"""Job definitions."""
+
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from typing import Any
+
+import msgspec
+from sqlalchemy import Executable, Text, any_, func, insert, literal, select, update
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from taskflow.application.ports.definitions import Declared
+from taskflow.domain.documents import is_id
+from taskflow.domain.jobs import Job, JobDefinition, JobFilter, JobStatus
+from taskflow.infrastructure.postgres.database import AnyRow, Database
+from taskflow.infrastructure.postgres.expressions import among
+from taskflow.infrastructure.postgres.tables import installation, jobs
+
+_COLUMNS = jobs.c["id", "paused", "definition", "created_at", "updated_at"]
+_PRESENT = jobs.c.removed_at.is_(None)
+
+
+def _job(row: AnyRow) -> Job:
+    state = {
+        "id": str(row.id),
+        "status": "paused" if row.paused else "active",
+        "createdAt": row.created_at,
+        "updatedAt": row.updated_at,
+    }
+    return msgspec.convert(row.definition | state, Job)
+
+
+def _values(definition: JobDefinition) -> dict[str, Any]:
+    return {"name": definition.name, "queue": definition.queue, "definition": definition}
+
+
+class PostgresJobStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    @asynccontextmanager
+    async def changing(self) -> AsyncIterator[None]:
+        async with self._database.transaction():
+            raised = installation.c.revision + 1
+            await self._database.execute(update(installation).values(revision=raised))
+            yield
+
+    async def revision(self) -> int:
+        return int(await self._database.scalar(select(installation.c.revision)))
+
+    async def find(self, reference: str) -> Job | None:
+        if not reference.isprintable():
+            return None
+        match = jobs.c.id == int(reference) if is_id(reference) else jobs.c.name == reference
+        found = await self._fetch(select(*_COLUMNS).where(match, _PRESENT))
+        return found[0] if found else None
+
+    async def by_ids(self, ids: Collection[int]) -> list[Job]:
+        return await self._fetch(select(*_COLUMNS).where(among(jobs.c.id, ids)))
+
+    async def page(self, where: JobFilter, after: str, offset: int, limit: int) -> list[Job]:
+        matches = select(*_COLUMNS).where(_PRESENT, jobs.c.name > after)
+        if where.q:
+            name = jobs.c.name.collate("default")
+            matches = matches.where(name.icontains(where.q, autoescape=True))
+        if where.status:
+            matches = matches.where(jobs.c.paused == (where.status == "paused"))
+        if where.queue:
+            matches = matches.where(jobs.c.queue == where.queue)
+        return await self._fetch(matches.order_by(jobs.c.name).offset(offset).limit(limit))
+
+    async def add(self, definition: JobDefinition) -> Job:
+        return (await self._fetch(insert(jobs).values(_values(definition)).returning(*_COLUMNS)))[0]
+
+    async def replace(self, job_id: str, definition: JobDefinition) -> Job:
+        return await self._update(job_id, **_values(definition))
+
+    async def set_status(self, job_id: str, status: JobStatus) -> Job:
+        return await self._update(job_id, paused=status == "paused")
+
+    async def remove(self, job_id: str) -> None:
+        # Paused, so that none of its runs starts while they are being cancelled.
+        await self._update(job_id, removed_at=func.now(), paused=True)
+
+    async def declared(self, names: Collection[str]) -> dict[str, Declared]:
+        rows = await self._database.execute(
+            select(jobs.c.name, jobs.c.declaration, jobs.c.declaration_digests).where(
+                jobs.c.name == any_(literal(list(names), ARRAY(Text))),
+                jobs.c.declaration_digests.is_not(None),
+                _PRESENT,
+            )
+        )
+        return {
+            name: Declared(msgspec.convert(declaration, JobDefinition), digests)
+            for name, declaration, digests in rows
+        }
+
+    async def set_declared(self, job_id: str, declared: Declared) -> None:
+        await self._update(job_id, declaration=declared[0], declaration_digests=declared.digests)
+
+    async def _update(self, job_id: str, **values: Any) -> Job:
+        change = (
+            update(jobs).where(jobs.c.id == int(job_id)).values(updated_at=func.now(), **values)
+        )
+        return (await self._fetch(change.returning(*_COLUMNS)))[0]
+
+    async def _fetch(self, statement: Executable) -> list[Job]:
+        return [_job(row) for row in await self._database.execute(statement)]

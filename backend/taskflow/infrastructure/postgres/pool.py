@@ -1,0 +1,163 @@
+"""Connections with a deadline, and a pool that replaces itself when its server goes bad."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
+from uuid import uuid4
+
+import asyncpg
+import msgspec
+import sqlalchemy.exc
+from sqlalchemy.dialects.postgresql.asyncpg import AsyncAdapt_asyncpg_connection
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+
+from taskflow.domain.errors import Contended, Unavailable
+
+_CONTENTION = (asyncpg.LockNotAvailableError, asyncpg.DeadlockDetectedError)
+_OUTAGE = (
+    OSError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.ReadOnlySQLTransactionError,
+    asyncpg.InvalidAuthorizationSpecificationError,
+    asyncpg.InvalidCatalogNameError,
+)
+# Providers print these for other drivers. asyncpg would send them on as server settings.
+_FOREIGN_PARAMETERS = {"channel_binding", "connect_timeout", "pgbouncer", "schema"}
+
+
+def driver_dsn(url: str) -> str:
+    address, _, query = url.partition("://")[2].partition("?")
+    kept = [(key, value) for key, value in parse_qsl(query) if key not in _FOREIGN_PARAMETERS]
+    return f"postgresql://{address}?{urlencode(kept)}"
+
+
+class Pool:
+    def __init__(
+        self, url: str, *, size: int, timeout: float, pgbouncer: bool, planner: Mapping[str, str]
+    ) -> None:
+        self._url = url
+        self._dsn = driver_dsn(url)
+        self._options: dict[str, Any] = {"server_settings": {"application_name": "taskflow"}}
+        if pgbouncer:
+            # It refuses planner settings. Uncached statements are planned afresh, so need none.
+            self._options["statement_cache_size"] = 0
+        else:
+            self._options["server_settings"] |= {"jit": "off", **planner}
+        self._pgbouncer = pgbouncer
+        self.timeout = timeout
+        self.generation = 0
+        self.engine = create_async_engine(
+            "postgresql+asyncpg://",
+            creator=self._connect,
+            isolation_level="AUTOCOMMIT",
+            pool_size=size,
+            max_overflow=0,
+            pool_timeout=timeout,
+            pool_use_lifo=True,
+            pool_reset_on_return=None,
+            hide_parameters=True,
+            json_serializer=lambda value: msgspec.json.encode(value).decode(),
+            json_deserializer=msgspec.json.decode,
+        )
+
+    def lease(self) -> "Lease":
+        return Lease(self)
+
+    async def close(self) -> None:
+        await self.engine.dispose()
+
+    def translate(self, error: BaseException) -> BaseException:
+        cause: BaseException | None = error
+        while cause:
+            if isinstance(cause, _CONTENTION):
+                return Contended("Postgres is busy with another change to the same rows")
+            if isinstance(cause, sqlalchemy.exc.TimeoutError):
+                return Unavailable("every connection to Postgres is busy")
+            # asyncpg reports an argument that it cannot encode as an interface error, too.
+            if isinstance(cause, _OUTAGE) and not isinstance(cause, ValueError):
+                # After a failover or a silent cut, the idle connections are just as bad.
+                self.generation += 1
+                where = urlsplit(self._url).hostname or "its local socket"
+                return Unavailable(f"Postgres at {where} is unavailable: {_reason(cause)}")
+            cause = cause.__cause__
+        return error
+
+    def _connect(self) -> AsyncAdapt_asyncpg_connection:
+        adapted: AsyncAdapt_asyncpg_connection = self.engine.dialect.loaded_dbapi.connect(
+            self._dsn,
+            timeout=self.timeout,
+            **self._options,
+            **({"prepared_statement_cache_size": 0} if self._pgbouncer else {}),
+            prepared_statement_name_func=lambda: f"taskflow_{uuid4().hex}",
+        )
+        return adapted
+
+
+def _reason(error: BaseException) -> str:
+    if isinstance(error, TimeoutError):
+        return "it did not answer in time"
+    return (getattr(error, "strerror", None) or str(error) or type(error).__name__).splitlines()[0]
+
+
+class Lease:
+    """A connection from the pool, for as long as the `async with` lasts."""
+
+    core: AsyncConnection
+    driver: "asyncpg.Connection[asyncpg.Record]"
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._deadline: asyncio.TimerHandle | None = None
+        self._expired = False
+
+    async def __aenter__(self) -> "Lease":
+        pool = self._pool
+        try:
+            while True:
+                self.core = await pool.engine.connect()
+                pooled = self.core.sync_connection.connection  # type: ignore[union-attr]
+                self.driver = pooled.driver_connection  # type: ignore[assignment]
+                generation = pooled.info.setdefault("generation", pool.generation)
+                if generation == pool.generation and not self.driver.is_closed():
+                    break
+                await self._discard()
+        except Exception as error:
+            raise pool.translate(error) from None
+        self.renew()
+        return self
+
+    async def __aexit__(self, _type: object, error: BaseException | None, _trace: object) -> None:
+        self.suspend()
+        seen = error and self._pool.translate(TimeoutError() if self._expired else error)
+        # A cancelled statement may still be running, so its connection is of no use either.
+        if self.driver.is_closed() or (error and not isinstance(error, Exception)):
+            await self._discard()
+        else:
+            await self.core.close()
+        if seen and seen is not error and isinstance(error, Exception):
+            raise seen from None
+
+    def renew(self) -> None:
+        """Give the next statement the full time."""
+        self.suspend()
+        self._deadline = asyncio.get_running_loop().call_later(self._pool.timeout, self._expire)
+
+    def suspend(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+
+    def _expire(self) -> None:
+        # A polite cancel needs an answer from the server, which is what is missing.
+        self._expired = True
+        self.driver.terminate()
+
+    async def _discard(self) -> None:
+        self.driver.terminate()
+        if not self.core.invalidated:
+            await self.core.invalidate()
+        await self.core.close()

@@ -1,0 +1,84 @@
+"""Cancels, reopens and purges runs."""
+
+from collections.abc import Mapping, Sequence
+
+from sqlalchemy import select
+
+from taskflow.application.ports.runs import FinishedRun
+from taskflow.infrastructure.postgres.database import Database, columns
+from taskflow.infrastructure.postgres.expressions import among
+from taskflow.infrastructure.postgres.fragments import archive, count
+from taskflow.infrastructure.postgres.tables import finished_runs, jobs
+
+_FLAG = """
+UPDATE taskflow.runs SET cancel_requested = true
+WHERE id = ANY(ARRAY(
+    SELECT id FROM taskflow.runs WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
+))
+RETURNING id
+"""
+
+_CANCEL_UNSTARTED = f"""
+WITH ended AS (
+    DELETE FROM taskflow.runs WHERE id = ANY($1::bigint[]) AND status <> 'running'
+    RETURNING *, 'cancelled' AS final_status, now() AS finished_at, NULL AS result
+), {archive("ended")}
+SELECT count(*) FROM ended
+"""
+
+# It comes back as due, so that the relay queues it by the same rules as any other run.
+_REOPEN = f"""
+WITH reopened AS (
+    DELETE FROM taskflow.finished_runs WHERE id = ANY($1::bigint[]) RETURNING *
+), {count("reopened", "status", undo=True)}
+INSERT INTO taskflow.runs (
+    id, job_id, created_at, started_at, attempt, priority, isolated, trigger, queue, overrides,
+    payload, route, status, due_at
+)
+SELECT
+    id, job_id, created_at, started_at, attempt, priority, isolated, trigger, queue, overrides,
+    coalesce($3, payload), ($2::text[])[width_bucket(id, $1)], 'retrying', now()
+FROM reopened
+RETURNING id
+"""
+
+_PURGE = f"""
+WITH purged AS (
+    DELETE FROM taskflow.finished_runs WHERE id = ANY($1::bigint[]) AND status = 'dead_lettered'
+    RETURNING id, job_id, queue, status
+), attempts AS (
+    DELETE FROM taskflow.attempts WHERE run_id = ANY(ARRAY(SELECT id FROM purged))
+), logs AS (
+    DELETE FROM taskflow.run_logs WHERE run_id = ANY(ARRAY(SELECT id FROM purged))
+), {count("purged", "status", undo=True)}
+SELECT id FROM purged
+"""
+
+
+class PostgresRunControl:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def cancel(self, ids: Sequence[int]) -> list[int]:
+        # With the rows locked first, no claim or settle can slip between the two statements.
+        async with self._database.transaction():
+            flagged = [row[0] for row in await self._database.hot(_FLAG, ids)]
+            await self._database.hot(_CANCEL_UNSTARTED, flagged)
+        return flagged
+
+    async def finished(self, ids: Sequence[int]) -> list[FinishedRun]:
+        rows = await self._database.execute(
+            select(*finished_runs.c[FinishedRun._fields])
+            .join(jobs, jobs.c.id == finished_runs.c.job_id)
+            .where(among(finished_runs.c.id, ids), jobs.c.removed_at.is_(None))
+        )
+        return [FinishedRun(*row) for row in rows]
+
+    async def reopen(self, routes: Mapping[int, str], payload: str | None) -> list[int]:
+        if not routes:
+            return []
+        rows = await self._database.hot(_REOPEN, *columns(sorted(routes.items())), payload)
+        return [row[0] for row in rows]
+
+    async def purge_dead_letters(self, ids: Sequence[int]) -> list[int]:
+        return [row[0] for row in await self._database.hot(_PURGE, ids)]

@@ -1,0 +1,123 @@
+"""Inserts runs, and the keys that make that idempotent."""
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from itertools import chain, repeat
+
+import msgspec
+from sqlalchemy import delete, func, select, tuple_
+
+from taskflow.application.ports.runs import IdempotencyKey, Inserted, KeyUse, NewRuns, Placement
+from taskflow.domain.runs import RunStatus
+from taskflow.infrastructure.postgres.database import Database, columns
+from taskflow.infrastructure.postgres.fragments import closed_gate, count
+from taskflow.infrastructure.postgres.tables import idempotency_keys
+
+KEY_LIFETIME = timedelta(hours=48)
+
+_PLACEMENT_TYPES = ("bigint", "text", "text", "smallint", "text", "text", "bigint", "timestamptz")
+_PLACEMENT = [f"${n}::{kind}" for n, kind in enumerate(_PLACEMENT_TYPES, start=3)]
+
+
+def _insert(source: str) -> str:
+    return f"""
+    WITH current AS (
+        SELECT $1::bigint IS NULL OR $1 = revision AS is_current FROM taskflow.installation
+    ), made AS (
+        INSERT INTO taskflow.runs (
+            job_id, queue, route, priority, trigger, overrides, payload, due_at, gate, status
+        )
+        SELECT
+            job_id, queue, route, priority, trigger, overrides, payload,
+            CASE WHEN later THEN due_at END,
+            CASE WHEN NOT later THEN gate END,
+            CASE WHEN later THEN 'delayed' WHEN gate IS NULL THEN 'queued' ELSE 'waiting' END
+        FROM ({source}) AS new ({", ".join(Placement._fields)}, payload),
+            LATERAL (SELECT coalesce(run_at, now() + delay_ms * interval '1 ms') AS due_at) AS due,
+            LATERAL (SELECT coalesce(due_at > now(), false) AS later, {closed_gate()} AS gate) AS s
+        WHERE (SELECT is_current FROM current)
+        RETURNING id, job_id, queue, status
+    ), {count("made", "'created'")}
+    SELECT
+        (SELECT is_current FROM current),
+        now(),
+        array_agg(id),
+        array_agg(id) FILTER (WHERE status = 'delayed'),
+        array_agg(id) FILTER (WHERE status = 'waiting')
+    FROM made
+    """
+
+
+# The same insert, fed two ways: when runs share a placement, it is sent once.
+INSERT_ALIKE = _insert(f"SELECT {', '.join(_PLACEMENT)}, unnest($2::text[])")
+INSERT_MIXED = _insert(f"SELECT * FROM unnest({'[], '.join(_PLACEMENT)}[], $2::text[])")
+
+_RESERVE_KEYS = """
+INSERT INTO taskflow.idempotency_keys (job_id, key, fingerprint)
+SELECT * FROM unnest($1::bigint[], $2::text[], $3::bytea[]) ORDER BY 1, 2
+ON CONFLICT DO NOTHING
+RETURNING job_id, key
+"""
+
+# An upsert goes by the primary key whatever the planner believes about the table.
+_BIND_KEYS = """
+INSERT INTO taskflow.idempotency_keys (job_id, key, fingerprint, run_ids)
+SELECT job_id, key, '', run_ids
+FROM json_to_recordset($1::text::json) AS bound (job_id bigint, key text, run_ids bigint[])
+ON CONFLICT (job_id, key) DO UPDATE SET run_ids = excluded.run_ids
+"""
+
+
+class PostgresRunWriter:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def insert_many(
+        self, runs: Sequence[NewRuns], revision: int | None = None
+    ) -> Inserted | None:
+        payloads = list(chain.from_iterable(group.payloads for group in runs))
+        if runs and all(group.placement == runs[0].placement for group in runs):
+            rows = await self._database.hot(INSERT_ALIKE, revision, payloads, *runs[0].placement)
+        else:
+            each = chain.from_iterable(repeat(g.placement, len(g.payloads)) for g in runs)
+            placements = columns(list(each)) or [()] * len(_PLACEMENT)
+            rows = await self._database.hot(INSERT_MIXED, revision, payloads, *placements)
+        is_current, now, ids, delayed, waiting = rows[0]
+        if not is_current:
+            return None
+        held_back = dict.fromkeys(delayed or (), RunStatus.DELAYED)
+        held_back |= dict.fromkeys(waiting or (), RunStatus.WAITING)
+        return Inserted(sorted(ids or ()), held_back, now)
+
+    async def reserve_keys(
+        self, fingerprints: Mapping[IdempotencyKey, bytes], *, patient: bool
+    ) -> dict[IdempotencyKey, KeyUse]:
+        if not patient:
+            await self._database.hot("SELECT set_config('lock_timeout', '100ms', true)")
+        wanted = [(*key, fingerprint) for key, fingerprint in fingerprints.items()]
+        rows = await self._database.hot(_RESERVE_KEYS, *columns(wanted))
+        taken = fingerprints.keys() - {IdempotencyKey(*row) for row in rows}
+        if not taken:
+            return {}
+        # A later statement, so that it sees what the insert waited for.
+        keys = idempotency_keys.c
+        uses = await self._database.execute(
+            select(keys.job_id, keys.key, keys.fingerprint, keys.run_ids).where(
+                keys.job_id.in_({key.job_id for key in taken}),
+                keys.key.in_({key.key for key in taken}),
+            )
+        )
+        found = {IdempotencyKey(*row[:2]): KeyUse(*row[2:]) for row in uses}
+        return {key: use for key, use in found.items() if key in taken}
+
+    async def bind_keys(self, run_ids: Mapping[IdempotencyKey, list[int]]) -> None:
+        bound = [{**key._asdict(), "run_ids": ids} for key, ids in run_ids.items()]
+        await self._database.hot(_BIND_KEYS, msgspec.json.encode(bound).decode())
+
+    async def forget_old_keys(self) -> None:
+        keys = idempotency_keys.c
+        old = select(keys.job_id, keys.key).where(keys.created_at < func.now() - KEY_LIFETIME)
+        step = old.limit(10_000).with_for_update(skip_locked=True)
+        forget = delete(idempotency_keys).where(tuple_(keys.job_id, keys.key).in_(step))
+        while (await self._database.execute(forget)).rowcount:
+            pass

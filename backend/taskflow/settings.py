@@ -1,0 +1,135 @@
+"""Settings come from defaults, then a YAML file, then the environment, then flags."""
+
+import difflib
+import os
+import socket
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_type_hints
+
+import msgspec
+from msgspec import Meta
+
+from taskflow.domain.documents import Slug, naming_the_field
+from taskflow.domain.durations import to_ms
+from taskflow.domain.errors import InvalidInput
+from taskflow.infrastructure.embedded.home import default_home
+
+PREFIX = "TASKFLOW_"
+
+Seconds = Annotated[float, Meta(ge=0)]
+PositiveSeconds = Annotated[float, Meta(gt=0)]
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    home: Path = msgspec.field(default_factory=default_home)
+    database_url: str | None = None
+    redis_url: str | None = None
+    database_timeout: PositiveSeconds = 10
+    pgbouncer: bool = False
+
+    url: str | None = None
+    token: str | None = None
+
+    host: str = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65535)] = 3001
+    token_lifetime: PositiveSeconds = 12 * 3600
+
+    app: str | None = None
+    queues: list[Slug] = []
+    concurrency: Annotated[int, Meta(ge=1, le=100_000)] = 10
+    processes: Annotated[int, Meta(ge=1, le=256)] = 1
+    hostname: str = msgspec.field(default_factory=socket.gethostname)
+    lease: Annotated[float, Meta(ge=1, le=86_400)] = 15
+    drain_time: Seconds = 25
+
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_file: Path | None = None
+
+    def __repr__(self) -> str:
+        return "Settings(...)"  # The URLs hold passwords.
+
+    def as_environment(self) -> dict[str, str]:
+        """For a child process to load the same settings."""
+        return {
+            PREFIX + name.upper(): ",".join(value) if isinstance(value, list) else str(value)
+            for name, value in msgspec.structs.asdict(self).items()
+            if value is not None
+        }
+
+
+_TYPES = get_type_hints(Settings, include_extras=True)
+_DURATIONS = {"database_timeout", "token_lifetime", "lease", "drain_time"}
+_LISTS = {"queues"}
+_SCHEMES = {
+    "database_url": ("postgres", "postgresql"),
+    "redis_url": ("redis", "rediss", "valkey", "valkeys", "unix"),
+    "url": ("http", "https"),
+}
+
+
+def load_settings(config: Path | None = None, **flags: Any) -> Settings:
+    path = config or os.environ.get(PREFIX + "CONFIG")
+    values = _from_file(Path(path)) if path else {}
+    values |= _from_environment(os.environ)
+    for name, value in flags.items():
+        if value is not None:
+            values[name] = _parse(name, value, "--" + name.replace("_", "-"))
+    return Settings(**values)
+
+
+def _from_file(path: Path) -> dict[str, Any]:
+    from taskflow.infrastructure.yaml_text import parse_yaml
+
+    try:
+        document = parse_yaml(path.read_bytes(), str(path)) or {}
+    except OSError as error:
+        raise InvalidInput(str(path), error.strerror or "cannot be read") from None
+    if not isinstance(document, dict):
+        raise InvalidInput(str(path), "must hold `name: value` lines")
+    values = {}
+    for name, value in document.items():
+        if name not in _TYPES:
+            similar = difflib.get_close_matches(str(name).lower(), _TYPES, n=1)
+            hint = f"; did you mean {similar[0]}?" if similar else ""
+            raise InvalidInput(f"{path}: {name}", f"is not a setting{hint}")
+        if value is not None:
+            values[name] = _parse(name, value, f"{path}: {name}")
+    return values
+
+
+def _from_environment(environment: Mapping[str, str]) -> dict[str, Any]:
+    values = {}
+    for variable, value in environment.items():
+        name = variable.removeprefix(PREFIX).lower()
+        if not variable.startswith(PREFIX) or not value:
+            continue
+        if name in _TYPES:
+            values[name] = _parse(name, value, variable)
+        # Only near misses are refused: Kubernetes, for one, sets unrelated names with this prefix.
+        elif similar := difflib.get_close_matches(name, _TYPES, n=1, cutoff=0.75):
+            meant = PREFIX + similar[0].upper()
+            raise InvalidInput(variable, f"is not a setting; did you mean {meant}?")
+    return values
+
+
+def _parse(name: str, value: Any, source: str) -> Any:
+    if isinstance(value, str):
+        value = value.strip()
+    if name in _DURATIONS:
+        value = to_ms(str(value), source) / 1000
+    elif name in _LISTS and isinstance(value, str):
+        value = [item.strip() for item in value.split(",") if item.strip()]
+    elif name == "log_level":
+        value = str(value).lower()
+    elif name in _SCHEMES and str(value).split("://")[0].split("+")[0] not in _SCHEMES[name]:
+        raise InvalidInput(source, f"must be a URL that starts with {_SCHEMES[name][0]}://")
+    try:
+        with naming_the_field():
+            return msgspec.convert(value, _TYPES[name], strict=False, dec_hook=_absolute_path)
+    except InvalidInput as error:
+        raise InvalidInput(source, error.reason) from None
+
+
+def _absolute_path(_: type, value: Any) -> Path:
+    return Path(value).expanduser().absolute()
