@@ -1,0 +1,236 @@
+"""The composition root: the one place that knows which adapter stands behind each port."""
+
+import os
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
+
+import msgspec
+
+from taskflow.application.auth import Auth
+from taskflow.application.catalog import Catalog
+from taskflow.application.declarations import Declarations, digest_of
+from taskflow.application.dispatcher import Dispatcher
+from taskflow.application.enqueuing import Enqueuing
+from taskflow.application.jobs import Jobs
+from taskflow.application.ports.handlers import Handler
+from taskflow.application.recovery import Recovery
+from taskflow.application.results import Results
+from taskflow.application.runs import Runs
+from taskflow.application.settling import Settling
+from taskflow.application.use_cases import UseCases
+from taskflow.application.users import Users
+from taskflow.domain.errors import Unavailable
+from taskflow.domain.jobs import JobDefinition
+from taskflow.domain.routes import Abilities
+from taskflow.domain.workers import Readiness, WorkerProfile
+from taskflow.infrastructure.embedded.home import attach
+from taskflow.infrastructure.postgres import schema
+from taskflow.infrastructure.postgres.backlog import PostgresBacklog, PostgresDeadLetters
+from taskflow.infrastructure.postgres.counters import PostgresCounters
+from taskflow.infrastructure.postgres.database import Database
+from taskflow.infrastructure.postgres.execution_store import PostgresExecutionStore
+from taskflow.infrastructure.postgres.job_store import PostgresJobStore
+from taskflow.infrastructure.postgres.run_control import PostgresRunControl
+from taskflow.infrastructure.postgres.run_reader import PostgresRunReader
+from taskflow.infrastructure.postgres.run_writer import PostgresRunWriter
+from taskflow.infrastructure.postgres.user_store import PostgresThrottle, PostgresUserStore
+from taskflow.infrastructure.postgres.worker_store import PostgresExecutorStore, PostgresWorkerStore
+from taskflow.infrastructure.process_groups import Reaper
+from taskflow.infrastructure.redis.transport import RedisTransport
+from taskflow.runtime.children import ChildPool
+from taskflow.runtime.dead_letters import DeadLetterConsumer
+from taskflow.runtime.executor import Executor
+from taskflow.runtime.executor_process import ExecutorProcess
+from taskflow.runtime.executor_service import ExecutorService
+from taskflow.runtime.intake import Intake
+from taskflow.runtime.loops import Loop
+from taskflow.runtime.maintenance import maintenance_loops
+from taskflow.runtime.ownership import Ownership
+from taskflow.runtime.recorder import Recorder
+from taskflow.runtime.relay import Relay
+from taskflow.runtime.supervisor import Supervisor
+from taskflow.settings import Settings
+
+
+def with_addresses(settings: Settings) -> Settings:
+    """Fill in the URLs that are not set from the running embedded servers."""
+    if settings.database_url and settings.redis_url:
+        return settings
+    embedded = attach(settings.home)
+    database_url = settings.database_url or embedded.database_url
+    redis_url = settings.redis_url or embedded.redis_url
+    if not (database_url and redis_url):
+        missing = "TASKFLOW_REDIS_URL" if database_url else "TASKFLOW_DATABASE_URL"
+        raise Unavailable(f"set {missing} as it is set for `taskflow start`")
+    return msgspec.structs.replace(settings, database_url=database_url, redis_url=redis_url)
+
+
+def open_database(settings: Settings, *, size: int = 8, timeout: float | None = None) -> Database:
+    return Database(
+        settings.database_url or "",
+        timeout=timeout or settings.database_timeout,
+        pgbouncer=settings.pgbouncer,
+        size=size,
+    )
+
+
+async def migrate_database(settings: Settings) -> bool:
+    database = open_database(settings if settings.database_url else with_addresses(settings))
+    try:
+        return await schema.migrate(database)
+    finally:
+        await database.close()
+
+
+class Services:
+    """What every process has. Servers, supervisors and executors each add their own parts."""
+
+    @classmethod
+    async def open(cls, settings: Settings, *, migrate: bool = False) -> "Services":
+        settings = with_addresses(settings)
+        database = open_database(settings)
+        try:
+            if migrate:
+                await schema.migrate(database)
+            return cls(settings, database, await schema.read_installation(database))
+        except BaseException:
+            await database.close()
+            raise
+
+    def __init__(
+        self, settings: Settings, database: Database, installation: schema.Installation
+    ) -> None:
+        self.settings = settings
+        self.installation = installation
+        self.database = database
+        # Heartbeats never wait for a connection, and give up in time to try again.
+        self._lease_database = open_database(settings, size=1, timeout=max(settings.lease / 4, 1))
+        self.transport = RedisTransport(settings.redis_url or "", installation.id)
+
+        self.job_store = PostgresJobStore(database)
+        self.writer = PostgresRunWriter(database)
+        self.reader = PostgresRunReader(database)
+        self.execution = PostgresExecutionStore(database)
+        self.backlog = PostgresBacklog(database)
+        self.dead_letters = PostgresDeadLetters(database)
+        self.workers = PostgresWorkerStore(database)
+        self.executors = PostgresExecutorStore(database)
+        self.counters = PostgresCounters(database)
+        self.throttle = PostgresThrottle(database)
+
+        self.dispatcher = Dispatcher(self.transport)
+        self.catalog = Catalog(self.job_store)
+        self.enqueuing = Enqueuing(self.catalog, self.writer, database, self.dispatcher)
+        self.runs = Runs(self.reader, PostgresRunControl(database), self.catalog, self.dispatcher)
+        self.results = Results(self.reader)
+        self.jobs = Jobs(self.job_store, self.runs, self.backlog, self.dispatcher)
+        self.declarations = Declarations(self.job_store, self.executors)
+        self.settling = Settling(self.execution, self.dispatcher)
+        self.recovery = Recovery(
+            self.workers, self.executors, self.execution, self.catalog, self.settling
+        )
+        self.relay = Relay(self.backlog, self.dead_letters, self.transport, self.dispatcher)
+
+    async def aclose(self) -> None:
+        await self.results.close()
+        await self.dispatcher.flush()
+        await self.transport.close()
+        await self._lease_database.close()
+        await self.database.close()
+
+    def background_loops(self) -> list[Loop]:
+        return [
+            *self.relay.loops(),
+            *DeadLetterConsumer(self.dead_letters, self.transport.inbox).loops(),
+            *maintenance_loops(
+                self.recovery, self.counters, self.writer, self.workers, self.throttle
+            ),
+        ]
+
+    def use_cases(self) -> UseCases:
+        # Only a server needs these libraries.
+        from taskflow.infrastructure.security import Argon2Passwords, JwtTokens
+
+        users, passwords = PostgresUserStore(self.database), Argon2Passwords()
+        auth = Auth(
+            users,
+            passwords,
+            JwtTokens(self.installation.signing_key),
+            self.throttle,
+            self.installation.setup_token,
+            self.settings.token_lifetime,
+        )
+        return UseCases(
+            auth=auth,
+            users=Users(users, passwords),
+            jobs=self.jobs,
+            enqueuing=self.enqueuing,
+            runs=self.runs,
+            results=self.results,
+            workers=self.workers,
+            counters=self.counters,
+            readiness=self._readiness,
+        )
+
+    def supervisor(self, spawn: Callable[[int], Awaitable[ExecutorProcess]]) -> Supervisor:
+        settings = self.settings
+        profile = WorkerProfile(
+            name=f"{settings.hostname}:{os.getpid()}",
+            host=settings.hostname,
+            pid=os.getpid(),
+            queues=settings.queues,
+            concurrency=settings.concurrency * settings.processes,
+            lease_ms=round(settings.lease * 1000),
+        )
+        leases = PostgresWorkerStore(self._lease_database)
+        return Supervisor(
+            profile, leases, self.recovery, spawn, settings.processes, settings.drain_time
+        )
+
+    def executor_service(
+        self,
+        worker_id: int,
+        handlers: Mapping[str, Handler],
+        declared: Sequence[JobDefinition],
+        prepare_child: Callable[[], Mapping[str, Handler]],
+        reaper: Reaper,
+    ) -> ExecutorService:
+        settings = self.settings
+        recorder = Recorder(self.execution, self.settling)
+        children = ChildPool(prepare_child, reaper)
+        executor = Executor(handlers, settings.concurrency, recorder, children)
+        enlist = partial(self.executors.enlist, worker_id, os.getpid(), [*map(digest_of, declared)])
+        ownership = Ownership(
+            executor, self.execution, self.executors, self.catalog, recorder, enlist
+        )
+        abilities = Abilities(handlers, settings.queues, settings.hostname)
+        intake = Intake(
+            abilities,
+            executor,
+            ownership,
+            recorder,
+            self.execution,
+            self.backlog,
+            self.transport.inbox,
+        )
+        return ExecutorService(
+            executor,
+            intake,
+            ownership,
+            recorder,
+            children,
+            self.executors,
+            self.declarations,
+            declared,
+        )
+
+    async def _readiness(self) -> Readiness:
+        return Readiness(await _answers(self.database.ping), await _answers(self.transport.ping))
+
+
+async def _answers(ping: Callable[[], Awaitable[None]]) -> bool:
+    try:
+        await ping()
+    except Unavailable:
+        return False
+    return True

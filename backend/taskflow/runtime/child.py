@@ -1,0 +1,103 @@
+"""The inside of a child process, which runs one handler at a time and can simply be killed."""
+
+import asyncio
+import contextvars
+import os
+import signal
+import socket
+import threading
+from collections.abc import Callable, Mapping
+
+import msgspec
+
+from taskflow.application.ports.handlers import Handler
+from taskflow.domain.attempts import Ending, ending_from, failure_from
+from taskflow.domain.jobs import Job
+from taskflow.domain.logs import Stream
+from taskflow.domain.payloads import clean_text
+from taskflow.domain.settlement import Claim
+from taskflow.runtime.capture import current_attempt
+from taskflow.runtime.frames import FrameReader, frame
+
+_LONGEST_WRITE = 256 * 1024
+
+
+class Assignment(msgspec.Struct, array_like=True):
+    claim: Claim
+    job: bytes
+    """As JSON, which unlike msgpack holds any integer."""
+
+
+class Started(msgspec.Struct, array_like=True, tag=True):
+    pass
+
+
+class Wrote(msgspec.Struct, array_like=True, tag=True):
+    stream: Stream
+    text: str
+    level: str | None
+
+
+class Ended(msgspec.Struct, array_like=True, tag=True):
+    ending: Ending
+
+
+class _Stopped(BaseException):
+    """Unwinds the handler, so that its `finally` blocks run."""
+
+
+class _Attempt:
+    def __init__(self, claim: Claim, job: Job, send: Callable[[object], None]) -> None:
+        self.claim = claim
+        self.job = job
+        self.is_over = False
+        self._send = send
+
+    def write(self, stream: Stream, text: str, level: str | None = None) -> None:
+        # A thread that outlives its attempt must not write into the next one's log.
+        for start in range(0, 0 if self.is_over else len(text), _LONGEST_WRITE):
+            self._send(Wrote(stream, clean_text(text[start : start + _LONGEST_WRITE]), level))
+
+
+def serve(channel: socket.socket, prepare: Callable[[], Mapping[str, Handler]]) -> None:
+    # A group of its own, so that stopping it stops whatever the handler started.
+    os.setpgid(0, 0)
+    channel.set_inheritable(False)
+    handlers = prepare()
+    sending = threading.RLock()
+
+    def send(message: object) -> None:
+        with sending:
+            channel.sendall(frame(message))
+
+    signal.signal(signal.SIGTERM, _stop)
+    reader = FrameReader[Assignment](Assignment)
+    decode_job = msgspec.json.Decoder(Job).decode
+    with asyncio.Runner() as runner, channel.makefile("rb") as incoming:
+        try:
+            send(Started())
+            while assignment := reader.read(incoming):
+                attempt = _Attempt(assignment.claim, decode_job(assignment.job), send)
+                handler = handlers[attempt.job.handler]
+                ending = contextvars.copy_context().run(_execute, handler, attempt, runner)
+                attempt.is_over = True
+                send(Ended(ending))
+        except (_Stopped, ConnectionError):
+            pass
+
+
+def _execute(handler: Handler, attempt: _Attempt, runner: asyncio.Runner) -> Ending:
+    current_attempt.set(attempt)
+    try:
+        returned = handler.call(attempt)
+        if handler.is_async:
+            returned = runner.run(returned, context=contextvars.copy_context())  # type: ignore[arg-type]
+        return ending_from(returned)
+    except _Stopped:
+        raise
+    except BaseException as error:
+        return failure_from(error)
+
+
+def _stop(*_: object) -> None:
+    raise _Stopped

@@ -1,0 +1,135 @@
+"""An executor's child processes: started on demand, reused, and killed to stop a handler."""
+
+import asyncio
+import contextvars
+import multiprocessing
+import signal
+import socket
+from collections.abc import Awaitable, Callable, Mapping
+from multiprocessing.process import BaseProcess
+from time import monotonic
+
+import msgspec
+
+from taskflow.application.ports.handlers import ActiveAttempt, Handler
+from taskflow.domain.attempts import Ending, Outcome, describe_exit, ended
+from taskflow.infrastructure.process_groups import Reaper, signal_group
+from taskflow.runtime import child as inside
+from taskflow.runtime.frames import FrameReader, frame
+from taskflow.runtime.loops import wait_for_event
+
+_TERM_GRACE = 1.0
+_IDLE_LIFETIME = 60.0
+
+_replies = FrameReader[inside.Started | inside.Wrote | inside.Ended](
+    inside.Started | inside.Wrote | inside.Ended
+)
+
+
+class Child:
+    def __init__(
+        self,
+        process: BaseProcess,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+        reaper: Reaper,
+    ) -> None:
+        self.reader = reader
+        self.writer = writer
+        self.pid = process.pid or 0
+        self.exited = asyncio.Event()
+        self.exit_code = 0
+        self.idle_since = monotonic()
+        self._process = process
+        self._reaper = reaper
+        reaper.watch(self.pid)
+        asyncio.get_running_loop().add_reader(process.sentinel, self._on_exit)
+
+    def signal(self, number: signal.Signals) -> None:
+        if not self.exited.is_set():
+            signal_group(self.pid, number)
+
+    async def end(self) -> None:
+        self.signal(signal.SIGTERM)
+        if not await wait_for_event(self.exited, _TERM_GRACE):
+            self.signal(signal.SIGKILL)
+            await self.exited.wait()
+
+    def _on_exit(self) -> None:
+        asyncio.get_running_loop().remove_reader(self._process.sentinel)
+        self.signal(signal.SIGKILL)  # Whatever it started goes with it.
+        self._process.join()
+        self.exit_code = self._process.exitcode or 0
+        self._process.close()
+        self._reaper.forget(self.pid)
+        self.exited.set()
+
+
+class ChildPool:
+    def __init__(self, prepare: Callable[[], Mapping[str, Handler]], reaper: Reaper) -> None:
+        """Each child calls `prepare` to import the app, and so shares no connection with others."""
+        self._prepare = prepare
+        self._reaper = reaper
+        self._context = multiprocessing.get_context("forkserver")
+        self._context.set_forkserver_preload([inside.__name__, prepare.__module__])
+        self._idle: list[Child] = []
+
+    async def acquire(self) -> Child:
+        while self._idle:
+            if not (child := self._idle.pop()).exited.is_set():
+                return child
+            child.writer.close()
+        starting = asyncio.create_task(self._start(), context=contextvars.Context())
+        try:
+            return await asyncio.shield(starting)
+        except asyncio.CancelledError:
+            starting.add_done_callback(self._keep_for_later)
+            raise
+
+    async def run(
+        self, child: Child, attempt: ActiveAttempt, room: Callable[[], Awaitable[None]]
+    ) -> Ending:
+        child.writer.write(
+            frame(inside.Assignment(attempt.claim, msgspec.json.encode(attempt.job)))
+        )
+        try:
+            while reply := await _replies.receive(child.reader):
+                if isinstance(reply, inside.Ended):
+                    child.idle_since = monotonic()
+                    self._idle.append(child)
+                    return reply.ending
+                if isinstance(reply, inside.Wrote):
+                    attempt.write(reply.stream, reply.text, reply.level)
+                    await room()
+        except asyncio.CancelledError:
+            await self._discard(child)
+            raise
+        await self._discard(child)
+        return ended(Outcome.LOST, f"its process {describe_exit(child.exit_code)}")
+
+    async def retire_idle(self, older_than: float = _IDLE_LIFETIME) -> None:
+        old = [child for child in self._idle if child.idle_since <= monotonic() - older_than]
+        self._idle = self._idle[len(old) :]
+        await asyncio.gather(*map(self._discard, old))
+
+    async def _discard(self, child: Child) -> None:
+        await child.end()
+        child.writer.close()
+
+    async def _start(self) -> Child:
+        ours, theirs = socket.socketpair()
+        process = self._context.Process(target=inside.serve, args=(theirs, self._prepare))
+        reader, writer = await asyncio.open_unix_connection(sock=ours)
+        with theirs:
+            # On the loop, since multiprocessing is not safe across threads. Only the first start
+            # takes more than a millisecond or two.
+            process.start()
+        child = Child(process, reader, writer, self._reaper)
+        if await _replies.receive(child.reader) is None:
+            await self._discard(child)
+            raise ChildProcessError(f"a new process {describe_exit(child.exit_code)} as it started")
+        return child
+
+    def _keep_for_later(self, starting: asyncio.Task[Child]) -> None:
+        if not starting.cancelled() and not starting.exception():
+            self._idle.append(starting.result())

@@ -1,0 +1,90 @@
+"""An executor, as its supervisor sees it."""
+
+import asyncio
+import contextlib
+import signal
+import socket
+import subprocess
+from collections.abc import Mapping, Sequence
+from time import monotonic
+
+from taskflow.domain.attempts import describe_exit
+from taskflow.infrastructure.process_groups import Reaper, signal_group
+from taskflow.runtime.frames import FrameReader
+from taskflow.runtime.reports import Message, Pulse, Ready
+
+_messages = FrameReader[Message](Message)
+
+
+class ExecutorProcess:
+    def __init__(
+        self, process: asyncio.subprocess.Process, channel: socket.socket, reaper: Reaper
+    ) -> None:
+        self.pid = process.pid
+        self.ready: Ready | None = None
+        self.refusal: str | None = None
+        self.running = 0
+        self.last_pulse = monotonic()
+        self.spoke = asyncio.Event()
+        """Set once it is ready, or will never be."""
+        self.is_retiring = False
+        self._process = process
+        self._reaper = reaper
+        self._kill_reason: str | None = None
+        reaper.watch(self.pid)
+        self._listener = asyncio.create_task(self._listen(channel))
+
+    @classmethod
+    async def start(
+        cls, command: Sequence[str], environment: Mapping[str, str], reaper: Reaper
+    ) -> "ExecutorProcess":
+        ours, theirs = socket.socketpair()
+        with theirs:
+            # In a session of its own, so that Ctrl-C reaches it only through the supervisor.
+            process = await asyncio.create_subprocess_exec(
+                *command,
+                str(theirs.fileno()),
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        return cls(process, ours, reaper)
+
+    async def wait(self) -> str:
+        """Until it has gone, with all that it started. Returns how it ended."""
+        code = await self._process.wait()
+        signal_group(self.pid, signal.SIGKILL)
+        self._reaper.forget(self.pid)
+        await asyncio.wait([self._listener], timeout=0.5)
+        self._listener.cancel()
+        return self._kill_reason or describe_exit(code)
+
+    def retire(self, *, hurry: bool = False) -> None:
+        self.is_retiring = True
+        if self.ready is None:
+            self.kill("was stopped before it was ready")
+        elif self._process.returncode is None:
+            with contextlib.suppress(ProcessLookupError):
+                self._process.send_signal(signal.SIGQUIT if hurry else signal.SIGTERM)
+
+    def kill(self, reason: str) -> None:
+        if self._process.returncode is None:
+            self._kill_reason = reason
+            signal_group(self.pid, signal.SIGKILL)
+
+    async def _listen(self, channel: socket.socket) -> None:
+        reader, writer = await asyncio.open_unix_connection(sock=channel)
+        try:
+            while message := await _messages.receive(reader):
+                self.last_pulse = monotonic()
+                if isinstance(message, Pulse):
+                    self.running = message.running
+                elif isinstance(message, Ready):
+                    self.ready = message
+                    self.spoke.set()
+                else:
+                    self.refusal = message.reason
+        finally:
+            writer.close()
+            self.spoke.set()

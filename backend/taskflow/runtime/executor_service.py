@@ -1,0 +1,79 @@
+"""The life of an executor process: declare the app's jobs, work, drain."""
+
+import contextlib
+import gc
+from collections.abc import Callable, Sequence
+
+from taskflow.application.declarations import Declarations
+from taskflow.application.ports.workers import ExecutorStore
+from taskflow.domain.attempts import Outcome, ended
+from taskflow.domain.errors import Unavailable
+from taskflow.domain.jobs import JobDefinition
+from taskflow.runtime.children import ChildPool
+from taskflow.runtime.executor import STOP_GRACE, Executor
+from taskflow.runtime.intake import Intake
+from taskflow.runtime.loops import Loop, patiently, running
+from taskflow.runtime.ownership import WATCH_INTERVAL, Ownership
+from taskflow.runtime.recorder import Recorder
+from taskflow.runtime.reports import PULSE_INTERVAL, Message, Pulse, Ready
+from taskflow.runtime.shutdown import Shutdown
+
+
+class ExecutorService:
+    def __init__(
+        self,
+        executor: Executor,
+        intake: Intake,
+        ownership: Ownership,
+        recorder: Recorder,
+        children: ChildPool,
+        executors: ExecutorStore,
+        declarations: Declarations,
+        declared: Sequence[JobDefinition],
+    ) -> None:
+        self._executor = executor
+        self._intake = intake
+        self._ownership = ownership
+        self._recorder = recorder
+        self._children = children
+        self._executors = executors
+        self._declarations = declarations
+        self._unapplied = declared
+
+    async def run(
+        self, ready: Ready, report: Callable[[Message], None], shutdown: Shutdown, drain_time: float
+    ) -> None:
+        async def pulse() -> None:
+            if not self._executor.is_stuck:
+                report(Pulse(len(self._executor.attempts)))
+
+        await patiently(self._ownership.enlist)
+        await patiently(self._declare)
+        gc.freeze()  # What was imported stays, so collections need not look at it.
+        report(ready)
+        loops = [
+            *self._intake.loops(),
+            Loop("pulse", pulse, PULSE_INTERVAL),
+            Loop("ownership", self._ownership.watch, WATCH_INTERVAL),
+            Loop("idle children", self._children.retire_idle, 10),
+        ]
+        async with running(loops):
+            async with running([Loop("declarations", self._declare, 2)]):
+                await shutdown.asked.wait()
+            await self._intake.close()
+            await shutdown.within(drain_time, self._drain())
+            self._executor.stop_all(ended(Outcome.INTERRUPTED, "its worker shut down"))
+            await self._executor.wait_until_idle(STOP_GRACE)
+            await self._children.retire_idle(older_than=0)
+            # If Postgres stays away, the supervisor ends the wait and the runs are recovered.
+            await self._recorder.caught_up()
+
+    async def _declare(self) -> None:
+        if self._unapplied:
+            self._unapplied = await self._declarations.apply(self._unapplied)
+
+    async def _drain(self) -> None:
+        with contextlib.suppress(Unavailable):
+            await self._executors.withdraw_declarations(self._ownership.executor_id)
+        while not await self._executor.wait_until_idle(60):
+            pass

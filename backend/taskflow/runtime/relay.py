@@ -1,0 +1,95 @@
+"""Publishes every run that was not published by its producer, and repairs what Redis lost."""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+
+from taskflow.application.dispatcher import DUE_TOPIC, Dispatcher
+from taskflow.application.ports.backlog import Backlog, DeadLetterStore
+from taskflow.application.ports.transport import DEAD_LETTERS, Transport
+from taskflow.domain.routes import Lane, Position
+from taskflow.runtime.loops import Loop
+
+log = logging.getLogger(__name__)
+
+_STEP = 5000
+_INTERVAL = 1.0
+# However often it is woken, runs that fall due close together are released together.
+_SHORTEST_REST = 0.01
+# A run that is younger may be between its commit and its producer's publish.
+PUBLISH_GRACE = 1.0
+_DEAD_LETTER_GRACE = 5.0
+
+
+class Relay:
+    def __init__(
+        self,
+        backlog: Backlog,
+        dead_letters: DeadLetterStore,
+        transport: Transport,
+        dispatcher: Dispatcher,
+    ) -> None:
+        self._backlog = backlog
+        self._dead_letters = dead_letters
+        self._transport = transport
+        self._dispatcher = dispatcher
+        self._release_loop = Loop("relay", self.release, _INTERVAL)
+
+    def loops(self) -> list[Loop]:
+        return [
+            self._release_loop,
+            Loop("relay signals", self._follow_signals, 0),
+            Loop("repair", self.repair, _INTERVAL),
+            Loop("dead letter repair", self.repair_dead_letters, _DEAD_LETTER_GRACE),
+        ]
+
+    async def release(self) -> float:
+        await self._backlog.open_gates(_STEP)
+        due_in = await self._backlog.seconds_until_due()
+        if due_in is None or due_in > 0:
+            await asyncio.sleep(_SHORTEST_REST)
+            return min(due_in or _INTERVAL, _INTERVAL) - _SHORTEST_REST
+        for lane, ids in (await self._backlog.release_due(_STEP)).items():
+            self._dispatcher.publish(lane, ids)
+        await asyncio.sleep(_SHORTEST_REST)
+        return 0
+
+    async def repair(self) -> float:
+        """A queued run that sorts before the first message of its route is in no message."""
+        started = time.monotonic()
+        routes = [head.route for head in await self._backlog.heads() if head.waited > PUBLISH_GRACE]
+        if routes and await self._transport.take_turn("repair", _INTERVAL * 0.9):
+            # Redis is read before Postgres, or runs claimed in between would look lost.
+            published = dict(zip(routes, await self._transport.heads(routes), strict=True))
+            for route, first, waited in await self._backlog.heads():
+                if route in published and waited > PUBLISH_GRACE:
+                    await self._republish(route, first, published[route])
+        # Behind an old snapshot a look wades through dead rows, and must not crowd out the work.
+        return min(max(_INTERVAL, 20 * (time.monotonic() - started)), 10)
+
+    async def repair_dead_letters(self) -> None:
+        if ids := await self._dead_letters.unhandled(_DEAD_LETTER_GRACE, _STEP):
+            self._dispatcher.publish(DEAD_LETTERS, ids)
+
+    async def _republish(self, route: str, start: Position, end: Position | None) -> None:
+        count = 0
+        while end is None or start.precedes(end):
+            queued = await self._backlog.queued(route, start, _STEP)
+            missing = defaultdict(list)
+            for position in queued:
+                if end is None or position.precedes(end):
+                    missing[Lane(route, position.priority)].append(position.run_id)
+                    count += 1
+            if missing:
+                await self._transport.publish(missing)
+            if len(queued) < _STEP:
+                break
+            start = Position(queued[-1].priority, queued[-1].run_id + 1)
+        if count:
+            log.info("published runs that Redis lacked", extra={"route": route, "count": count})
+
+    async def _follow_signals(self) -> None:
+        async with self._transport.listen(DUE_TOPIC) as signals:
+            async for _ in signals:
+                self._release_loop.wake()

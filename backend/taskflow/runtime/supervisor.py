@@ -1,0 +1,159 @@
+"""Keeps a worker's lease and its executors alive. It runs no handler code, so nothing blocks it."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from time import monotonic
+
+from taskflow.application.ports.workers import WorkerStore
+from taskflow.application.recovery import Recovery
+from taskflow.domain.errors import StartupError, Unavailable
+from taskflow.domain.workers import WorkerProfile, WorkerStatus
+from taskflow.runtime.executor_process import ExecutorProcess
+from taskflow.runtime.loops import Loop, patiently, running
+from taskflow.runtime.reports import PULSE_INTERVAL, Ready
+from taskflow.runtime.shutdown import Shutdown
+
+log = logging.getLogger(__name__)
+
+HEARTBEATS_PER_LEASE = 5
+_UNRESPONSIVE_AFTER = 3 * PULSE_INTERVAL
+# After its drain an executor still has to stop its runs and record that.
+_EXIT_GRACE = 8.0
+_REST_AFTER_FAILED_START = 2.0
+
+
+class Supervisor:
+    def __init__(
+        self,
+        profile: WorkerProfile,
+        leases: WorkerStore,
+        recovery: Recovery,
+        spawn: Callable[[int], Awaitable[ExecutorProcess]],
+        processes: int,
+        drain_time: float,
+    ) -> None:
+        self._profile = profile
+        self._leases = leases
+        self._recovery = recovery
+        self._spawn = spawn
+        self._wanted = processes
+        self._drain_time = drain_time
+        self._worker_id = 0
+        self._status: WorkerStatus = "online"
+        self._executors: dict[ExecutorProcess, asyncio.Task[None]] = {}
+        self._refusal: str | None = None
+        self._heartbeat = Loop(
+            "heartbeat", self._beat, profile.lease_ms / 1000 / HEARTBEATS_PER_LEASE
+        )
+        self._staffing = Loop("executors", self._replace_executors, 60)
+
+    @contextlib.asynccontextmanager
+    async def working(self, shutdown: Shutdown, *, lenient: bool) -> AsyncIterator[Ready | None]:
+        """An app that does not load stops the start, unless lenient: then a reload may fix it."""
+        self._worker_id = await self._leases.register(self._profile)
+        watchdog = Loop("watchdog", self._kill_unresponsive, PULSE_INTERVAL)
+        async with contextlib.AsyncExitStack() as stack:
+            stack.push_async_callback(self._sign_off)
+            await stack.enter_async_context(running([self._heartbeat, watchdog]))
+            stack.push_async_callback(self._drain, shutdown)
+            ready = await shutdown.unless_asked(self._start_executors())
+            if self._refusal and not lenient:
+                raise StartupError(self._refusal)
+            if self._refusal:
+                log.error("the app does not load", extra={"cause": self._refusal})
+            await self._beat()
+            await stack.enter_async_context(running([self._staffing]))
+            yield ready
+
+    def reload(self) -> None:
+        """Replace the executors. The old ones finish what they are running."""
+        self._refusal = None
+        for executor in self._executors:
+            self._retire(executor)
+        self._staffing.wake()
+
+    async def _start_executors(self) -> Ready | None:
+        active = sum(not executor.is_retiring for executor in self._executors)
+        started = []
+        for _ in range(self._wanted - active):
+            started.append(executor := await self._spawn(self._worker_id))
+            self._executors[executor] = asyncio.create_task(self._see_out(executor))
+        for executor in started:
+            await executor.spoke.wait()
+            if executor.ready is None and not executor.is_retiring:
+                self._refusal = executor.refusal or f"an executor {await executor.wait()} at start"
+                return None
+        self._refusal = None
+        return started[0].ready if started else None
+
+    async def _replace_executors(self) -> float | None:
+        earlier = self._refusal
+        if await self._start_executors():
+            self._heartbeat.wake()
+        if self._refusal is None:
+            return None
+        if self._refusal != earlier:
+            log.error("the app does not load", extra={"cause": self._refusal})
+        await asyncio.sleep(_REST_AFTER_FAILED_START)
+        return 0
+
+    async def _see_out(self, executor: ExecutorProcess) -> None:
+        cause = f"its executor {await executor.wait()}"
+        if executor.ready and not executor.is_retiring:
+            log.warning("replacing an executor", extra={"cause": cause})
+        executor.is_retiring = True
+        executor.running = 0
+        self._staffing.wake()
+        await patiently(
+            lambda: self._recovery.recover_process(self._worker_id, executor.pid, cause)
+        )
+        del self._executors[executor]
+
+    def _retire(self, executor: ExecutorProcess, *, hurry: bool = False) -> None:
+        executor.retire(hurry=hurry)
+        allowed = _EXIT_GRACE if hurry else self._drain_time + _EXIT_GRACE
+        asyncio.get_running_loop().call_later(allowed, executor.kill, "did not stop in time")
+
+    async def _drain(self, shutdown: Shutdown) -> None:
+        self._status = "draining"
+        self._heartbeat.wake()
+        for executor in self._executors:
+            self._retire(executor)
+        if busy := sum(executor.running for executor in self._executors):
+            log.info("waiting for runs to finish; Ctrl-C interrupts them", extra={"runs": busy})
+        await shutdown.within(self._drain_time, self._all_gone())
+        for executor in self._executors:
+            self._retire(executor, hurry=True)
+        # With Postgres away, what is left is recovered by whoever sees the lease run out.
+        await self._all_gone(_EXIT_GRACE + 2)
+        for task in self._executors.values():
+            task.cancel()
+
+    async def _all_gone(self, timeout: float | None = None) -> None:
+        if self._executors:
+            await asyncio.wait(list(self._executors.values()), timeout=timeout)
+
+    async def _sign_off(self) -> None:
+        # With runs unrecovered it keeps its lease, so that the lease runs out.
+        if not self._executors:
+            self._status = "stopped"
+            with contextlib.suppress(Unavailable):
+                await self._beat()
+
+    async def _beat(self) -> None:
+        handlers = {name for e in self._executors if e.ready for name in e.ready.handlers}
+        busy = sum(executor.running for executor in self._executors)
+        await self._leases.heartbeat(self._worker_id, self._status, sorted(handlers), busy)
+
+    async def _kill_unresponsive(self) -> None:
+        """A handler may block its executor for as long as it likes, but not past a deadline."""
+
+        def is_silent(executor: ExecutorProcess) -> bool:
+            return bool(executor.ready) and monotonic() - executor.last_pulse > _UNRESPONSIVE_AFTER
+
+        for executor in list(filter(is_silent, self._executors)):
+            overdue = await self._recovery.must_be_stopped(self._worker_id, executor.pid)
+            if overdue and is_silent(executor):
+                executor.kill("was killed, since a handler blocked it past a deadline")
