@@ -1,0 +1,42 @@
+"""Puts the REST API together."""
+
+from types import ModuleType
+
+from litestar import Litestar, Router
+from litestar.datastructures import State
+
+from taskflow.api.rest import analytics, auth, dlq, enqueue, health, jobs, runs, users, workers
+from taskflow.api.rest.openapi import AnyJson, openapi_config
+from taskflow.api.rest.problems import problem_response
+from taskflow.api.rest.request import MAX_BODY, Call, authenticate
+from taskflow.application.use_cases import UseCases
+
+PREFIX = "/api/v1"
+
+
+def _guarded(module: ModuleType) -> Router:
+    return Router(
+        PREFIX,
+        route_handlers=module.handlers,
+        guards=[authenticate],
+        security=[{"bearer": []}],
+        tags=[module.__name__.rpartition(".")[2]],
+    )
+
+
+def create_app(use_cases: UseCases) -> Litestar:
+    guarded = (auth, users, jobs, enqueue, runs, dlq, workers, analytics)
+    return Litestar(
+        [
+            *health.handlers,
+            Router(PREFIX, route_handlers=auth.public_handlers, tags=["auth"]),
+            *map(_guarded, guarded),
+        ],
+        state=State({"use_cases": use_cases}),
+        request_class=Call,
+        request_max_body_size=MAX_BODY,
+        exception_handlers={Exception: problem_response},
+        openapi_config=openapi_config(),
+        plugins=[AnyJson()],
+        logging_config=None,
+    )

@@ -1,0 +1,37 @@
+"""Registering, logging in, and one's own account."""
+
+from litestar import get, post
+
+from taskflow.api.rest.request import Call
+from taskflow.domain.users import Actor, Login, PasswordChange, Registration, Session
+
+# Anyone may send these, so they are kept small.
+_MAX_BODY = 16 * 1024
+
+
+@post("/auth/register", request_max_body_size=_MAX_BODY)
+async def register(request: Call, data: Registration) -> Session:
+    """Create the first admin, with the setup token that the server prints."""
+    return await request.use.auth.register(data)
+
+
+@post("/auth/login", status_code=200, request_max_body_size=_MAX_BODY)
+async def login(request: Call, data: Login) -> Session:
+    """Exchange an email and a password for a token."""
+    return await request.use.auth.login(data, request.address)
+
+
+@get("/me")
+async def me(request: Call) -> Actor:
+    """Whom the credential stands for."""
+    return request.user
+
+
+@post("/me/password", status_code=200)
+async def change_password(request: Call, data: PasswordChange) -> Session:
+    """Change your password. This ends your other sessions."""
+    return await request.use.auth.change_password(request.user, data, request.address)
+
+
+public_handlers = [register, login]
+handlers = [me, change_password]

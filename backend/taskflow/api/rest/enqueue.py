@@ -1,0 +1,48 @@
+"""New runs."""
+
+import re
+from typing import Annotated
+
+from litestar import post
+from litestar.params import Parameter
+
+from taskflow.api.rest.request import Call
+from taskflow.application.enqueuing import MAX_BULK_BYTES, Order
+from taskflow.domain.runs import BulkRequest, Run, RunIds, RunRequest
+
+IdempotencyKey = Annotated[
+    str | None,
+    Parameter(
+        header="Idempotency-Key",
+        description="A repeat with the same key and body makes no new run, for 48 hours.",
+    ),
+]
+
+
+def unquoted(key: str | None) -> str | None:
+    """The header is a quoted string by its specification, and bare in most clients."""
+    # Headers arrive as Latin-1, but a key has to be the same one that the SDK would send.
+    key = key and key.encode("latin-1").decode(errors="replace")
+    quoted = key and re.fullmatch(r'"(.*)"', key)
+    return re.sub(r'\\(["\\])', r"\1", quoted[1]) if quoted else key
+
+
+@post("/jobs/{job:str}/runs")
+async def enqueue(request: Call, job: str, data: RunRequest, key: IdempotencyKey = None) -> Run:
+    options, payload = data.checked()
+    order = Order(options, [payload])
+    receipt = await request.use.enqueuing.enqueue(request.user, job, [order], unquoted(key))
+    return receipt.as_run() or await request.use.runs.get(str(receipt.ids[0]))
+
+
+@post("/jobs/{job:str}/runs/bulk", request_max_body_size=MAX_BULK_BYTES)
+async def enqueue_many(
+    request: Call, job: str, data: BulkRequest, key: IdempotencyKey = None
+) -> RunIds:
+    """Up to 10,000 runs, all or none. The IDs come in the order of the runs."""
+    enqueuing = request.use.enqueuing
+    receipt = await enqueuing.enqueue_requests(request.user, job, data.runs, unquoted(key))
+    return RunIds(list(map(str, receipt.ids)))
+
+
+handlers = [enqueue, enqueue_many]

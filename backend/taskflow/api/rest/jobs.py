@@ -1,0 +1,60 @@
+"""Job definitions. `{job}` is an ID or a name."""
+
+from typing import Annotated, Any
+
+from litestar import delete, get, patch, post
+from litestar.params import Parameter
+
+from taskflow.api.rest.request import Call, Cursor, Limit
+from taskflow.domain.documents import Page
+from taskflow.domain.jobs import Job, JobDefinition, JobFilter, JobStatus
+
+
+@get("/jobs")
+async def list_jobs(
+    request: Call,
+    q: Annotated[str | None, Parameter(description="Part of the name.")] = None,
+    status: JobStatus | None = None,
+    queue: str | None = None,
+    offset: Annotated[int, Parameter(ge=0, le=10_000_000)] = 0,
+    cursor: Cursor = None,
+    limit: Limit = 100,
+) -> Page[Job]:
+    """In order of name."""
+    return await request.use.jobs.page(JobFilter(q, status, queue), cursor, offset, limit)
+
+
+@post("/jobs")
+async def create_job(request: Call, data: JobDefinition) -> Job:
+    return await request.use.jobs.create(request.user, data)
+
+
+@get("/jobs/{job:str}")
+async def get_job(request: Call, job: str) -> Job:
+    return await request.use.jobs.get(job)
+
+
+@patch("/jobs/{job:str}")
+async def update_job(request: Call, job: str, data: dict[str, Any]) -> Job:
+    """A JSON merge patch: objects merge and null resets. `payload` is replaced whole."""
+    return await request.use.jobs.update(request.user, job, data)
+
+
+@delete("/jobs/{job:str}")
+async def remove_job(request: Call, job: str) -> None:
+    """Cancels its unfinished runs, and keeps its history."""
+    await request.use.jobs.remove(request.user, job)
+
+
+@post("/jobs/{job:str}/pause", status_code=200)
+async def pause_job(request: Call, job: str) -> Job:
+    """Running runs finish. The others, and new ones, wait."""
+    return await request.use.jobs.pause(request.user, job)
+
+
+@post("/jobs/{job:str}/resume", status_code=200)
+async def resume_job(request: Call, job: str) -> Job:
+    return await request.use.jobs.resume(request.user, job)
+
+
+handlers = [list_jobs, create_job, get_job, update_job, remove_job, pause_job, resume_job]

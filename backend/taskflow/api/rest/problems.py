@@ -1,0 +1,60 @@
+"""Errors as RFC 9457 problem documents."""
+
+import logging
+import re
+from http import HTTPStatus
+from typing import Any
+
+from litestar import Request, Response
+from litestar.exceptions import HTTPException, ValidationException
+
+from taskflow.domain.errors import InvalidInput, TaskFlowError, Throttled, TooLarge
+from taskflow.domain.payloads import clean_text
+from taskflow.domain.problems import Problem, status_of
+
+log = logging.getLogger(__name__)
+
+MEDIA_TYPE = "application/problem+json"
+
+
+def problem_response(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
+    error = _from_framework(request, error)
+    if isinstance(error, TaskFlowError):
+        status, detail = status_of(error), str(error)
+    elif isinstance(error, HTTPException) and error.status_code < 500:
+        status, detail = error.status_code, error.detail
+    else:
+        log.error("a request failed", extra={"path": request.url.path}, exc_info=error)
+        status, detail = 500, "the server failed; its log has the cause"
+
+    headers = dict(getattr(error, "headers", None) or {})
+    if status == HTTPStatus.UNAUTHORIZED:
+        headers["WWW-Authenticate"] = "Bearer"
+    if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
+        headers["Retry-After"] = str(error.retry_after if isinstance(error, Throttled) else 1)
+    problem = Problem(
+        "about:blank",
+        HTTPStatus(status).phrase,
+        status,
+        clean_text(detail),
+        clean_text(error.field or "body") if isinstance(error, InvalidInput) else None,
+    )
+    return Response(problem, status_code=status, media_type=MEDIA_TYPE, headers=headers)
+
+
+def _from_framework(request: Request[Any, Any, Any], error: Exception) -> Exception:
+    if isinstance(error, ValidationException):
+        if isinstance(error.extra, list) and error.extra:
+            first = error.extra[0]
+            return InvalidInput(first.get("key") or "", first["message"])
+        missing = re.search(r"parameter '(\w+)'", error.detail)
+        return (
+            InvalidInput(missing[1], "is required") if missing else InvalidInput("", error.detail)
+        )
+    if (
+        isinstance(error, HTTPException)
+        and error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+    ):
+        limit = request.route_handler.resolve_request_max_body_size()
+        return TooLarge("body", f"is larger than this endpoint's limit of {limit:,} bytes")
+    return error

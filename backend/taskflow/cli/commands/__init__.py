@@ -1,0 +1,1 @@
+"""The subcommands. Each only parses, calls and prints."""

@@ -1,0 +1,1 @@
+"""The long-running processes: server, worker and executor."""

@@ -1,0 +1,89 @@
+"""An executor: the process that imports the app and runs its handlers."""
+
+import json
+import os
+import signal
+import socket
+import sys
+from collections.abc import Mapping
+from contextlib import closing, suppress
+
+from taskflow.application.ports.handlers import Handler
+from taskflow.domain.errors import TaskFlowError
+from taskflow.infrastructure.handlers.basic import BASIC_HANDLERS
+from taskflow.infrastructure.process_groups import Reaper
+from taskflow.infrastructure.process_log import configure_logging
+from taskflow.runtime.capture import capture_output
+from taskflow.runtime.frames import frame
+from taskflow.runtime.reports import Message, Ready, Refused
+from taskflow.runtime.shutdown import Shutdown
+from taskflow.sdk.app import App
+from taskflow.sdk.loading import load_app
+from taskflow.settings import Settings, load_settings
+
+# With `-m`, multiprocessing would run this module again in every child.
+COMMAND = [sys.executable, "-P", "-c", f"from {__name__} import main; main()"]
+
+_TERM_GRACE = 2
+_EXIT_LIMIT = 3
+
+
+def main() -> None:
+    import uvloop
+
+    worker_id, descriptor = map(int, sys.argv[1:])
+    with socket.socket(fileno=descriptor) as channel:
+        channel.set_inheritable(False)
+
+        def report(message: Message) -> None:
+            with suppress(ConnectionError):
+                channel.sendall(frame(message))
+
+        async def work() -> None:
+            from taskflow.bootstrap import Services
+
+            shutdown = Shutdown()
+            shutdown.listen()
+            services = await Services.open(settings)
+            with closing(Reaper(_TERM_GRACE)) as reaper:
+                handlers = {**BASIC_HANDLERS, **_handlers(app)}
+                declared = [job.definition for job in app.jobs.values()]
+                service = services.executor_service(
+                    worker_id, handlers, declared, prepare_child, reaper
+                )
+                await service.run(
+                    Ready([*handlers], _example(app)), report, shutdown, settings.drain_time
+                )
+                await services.aclose()
+                # The app's own threads and tasks get this long to end.
+                signal.alarm(_EXIT_LIMIT)
+
+        try:
+            settings = load_settings()
+            app = _load(settings)
+            uvloop.run(work())
+        except TaskFlowError as error:
+            report(Refused(str(error)))
+            sys.stdout.flush()
+            os._exit(1)
+
+
+def prepare_child() -> Mapping[str, Handler]:
+    return _handlers(_load(load_settings()))
+
+
+def _load(settings: Settings) -> App:
+    app = load_app(settings.app) if settings.app else App()
+    capture_output(configure_logging(settings.log_level, settings.log_file))
+    return app
+
+
+def _handlers(app: App) -> dict[str, Handler]:
+    return {job.definition.handler: job.handler() for job in app.jobs.values()}
+
+
+def _example(app: App) -> list[str]:
+    for name, job in app.jobs.items():
+        if (arguments := job.signature.example()) is not None:
+            return [name, "--payload", json.dumps(arguments)] if arguments else [name]
+    return []

@@ -1,0 +1,124 @@
+"""What `taskflow start` runs: the API, a worker, and the embedded servers if they are wanted."""
+
+import asyncio
+import contextlib
+import shlex
+import shutil
+import signal
+import socket
+import sys
+from os.path import relpath
+from pathlib import Path
+
+import click
+import uvloop
+
+from taskflow.api.server import listen, serving, url_of
+from taskflow.application.use_cases import UseCases
+from taskflow.bootstrap import Services
+from taskflow.cli.output import note
+from taskflow.cli.processes.worker import working
+from taskflow.domain.errors import StartupError
+from taskflow.infrastructure.embedded.home import prepare_home
+from taskflow.infrastructure.embedded.servers import EmbeddedServers
+from taskflow.infrastructure.instances import Registration
+from taskflow.infrastructure.process_log import configure_logging
+from taskflow.runtime.loops import Loop, running
+from taskflow.runtime.reports import Ready
+from taskflow.runtime.shutdown import Shutdown
+from taskflow.settings import Settings
+
+
+def run_server(settings: Settings, *, with_worker: bool, reload: bool) -> None:
+    configure_logging(settings.log_level, settings.log_file)
+    # Until the event loop takes over, a stop has to unwind what was started, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    embedded = EmbeddedServers(
+        settings.home, postgres=not settings.database_url, redis=not settings.redis_url, report=note
+    )
+    registration = Registration(settings.home, "server")
+    with contextlib.ExitStack() as stack:
+        # Entered before the servers, so that `taskflow stop` waits until they too are gone.
+        stack.enter_context(_registered(registration, settings.home))
+        stack.enter_context(embedded)
+        listener = stack.enter_context(listen(settings.host, settings.port))
+        uvloop.run(_serve(settings, listener, embedded, registration, with_worker, reload))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
+
+
+def _registered(registration: Registration, home: Path) -> contextlib.ExitStack:
+    prepare_home(home)
+    stack = contextlib.ExitStack()
+    try:
+        stack.enter_context(registration.held())
+    except OSError as error:
+        raise StartupError(
+            f"cannot write to {home} ({error.strerror}): set TASKFLOW_HOME"
+        ) from None
+    return stack
+
+
+async def _serve(
+    settings: Settings,
+    listener: socket.socket,
+    embedded: EmbeddedServers,
+    registration: Registration,
+    with_worker: bool,
+    reload: bool,
+) -> None:
+    async with contextlib.AsyncExitStack() as stack:
+        services = await Services.open(settings, migrate=True)
+        stack.push_async_callback(services.aclose)
+        shutdown = Shutdown()
+        shutdown.listen()
+        use_cases = services.use_cases()
+        url = url_of(listener)
+
+        async def renew_token() -> None:
+            registration.describe(url, use_cases.auth.local_token())
+
+        loops = [
+            *services.background_loops(),
+            Loop("embedded servers", lambda: asyncio.to_thread(embedded.revive), 1),
+            Loop("local token", renew_token, 3600),
+        ]
+        await stack.enter_async_context(running(loops))
+
+        # The API outlasts the worker, since a draining handler may still call it.
+        api = await stack.enter_async_context(contextlib.AsyncExitStack())
+        building = asyncio.create_task(asyncio.to_thread(_create_app, use_cases))
+        ready = None
+        if with_worker:
+            ready = await stack.enter_async_context(working(services, shutdown, reload=reload))
+        await api.enter_async_context(serving(await building, listener))
+        _greet(settings, url, await use_cases.auth.pending_setup_token(), ready)
+        await shutdown.asked.wait()
+
+
+def _create_app(use_cases: UseCases) -> object:
+    """Importing Litestar takes as long as starting an executor, so the two overlap."""
+    from taskflow.api.rest.app import create_app
+
+    return create_app(use_cases)
+
+
+def _greet(settings: Settings, url: str, setup_token: str | None, ready: Ready | None) -> None:
+    command = _own_command()
+    lines = [f"TaskFlow is listening on {url}"]
+    if not settings.database_url:
+        lines.append(f"  Data:         {settings.home}")
+    if setup_token:
+        lines.append(f"  Setup token:  {setup_token}")
+        lines.append(f"  First admin:  {command} users create EMAIL --role admin")
+    if ready and ready.example:
+        lines.append(f"  Try:          {command} enqueue {shlex.join(ready.example)} --wait")
+    click.echo("\n".join(lines))
+
+
+def _own_command() -> str:
+    """As it has to be typed in another terminal."""
+    own = Path(sys.argv[0]).absolute()
+    if shutil.which("taskflow") == str(own):
+        return "taskflow"
+    return shlex.quote(relpath(own) if own.is_relative_to(Path.cwd()) else str(own))

@@ -1,0 +1,132 @@
+"""The entry point of the SDK."""
+
+from collections.abc import Callable, Coroutine
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    ParamSpec,
+    Self,
+    TypedDict,
+    TypeVar,
+    Unpack,
+    overload,
+)
+
+import msgspec
+
+from taskflow.domain.documents import convert, without_nones
+from taskflow.domain.durations import Duration, optional_ms
+from taskflow.domain.errors import InvalidInput
+from taskflow.domain.jobs import PYTHON_PREFIX, Isolation, JobDefinition, check_definition
+from taskflow.domain.retry import Backoff
+from taskflow.sdk.context import Context
+from taskflow.sdk.job_function import DeclaredJob, JobFunction, is_async
+from taskflow.sdk.link import Link
+from taskflow.sdk.run_handle import RunHandle
+
+if TYPE_CHECKING:
+    from taskflow.settings import Settings
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class JobOptions(TypedDict, total=False):
+    name: str
+    queue: str
+    host: str
+    priority: int
+    timeout: Duration
+    max_attempts: int
+    backoff: Backoff
+    retry_delay: Duration
+    retry_factor: float
+    max_retry_delay: Duration
+    retry_jitter: float
+    isolation: Isolation
+
+
+class App:
+    """A set of jobs. It talks to Postgres and Redis itself, and connects on first use."""
+
+    def __init__(self, settings: "Settings | None" = None) -> None:
+        self.jobs: dict[str, DeclaredJob] = {}
+        self._link = Link(settings)
+        self.job = JobDecorator(self.jobs, self._link, {})
+
+    def run(self, run_id: str) -> RunHandle[Any]:
+        """The handle of a run that was enqueued earlier, or elsewhere."""
+        return RunHandle(run_id, self._link, msgspec.json.decode)
+
+    async def __aenter__(self) -> Self:
+        await self._link.services()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._link.close()
+
+
+class JobDecorator:
+    """`@app.job`, with or without options."""
+
+    def __init__(self, jobs: dict[str, DeclaredJob], link: Link, options: JobOptions) -> None:
+        self._jobs = jobs
+        self._link = link
+        self._options = options
+
+    @overload
+    def __call__(  # type: ignore[overload-overlap]
+        self, function: Callable[Concatenate[Context, P], Coroutine[Any, Any, R]], /
+    ) -> JobFunction[Callable[Concatenate[Context, P], Coroutine[Any, Any, R]], P, R]: ...
+    @overload
+    def __call__(
+        self, function: Callable[P, Coroutine[Any, Any, R]], /
+    ) -> JobFunction[Callable[P, Coroutine[Any, Any, R]], P, R]: ...
+    @overload
+    def __call__(
+        self, function: Callable[Concatenate[Context, P], R], /
+    ) -> JobFunction[Callable[Concatenate[Context, P], R], P, R]: ...
+    @overload
+    def __call__(self, function: Callable[P, R], /) -> JobFunction[Callable[P, R], P, R]: ...
+    @overload
+    def __call__(self, /, **options: Unpack[JobOptions]) -> "JobDecorator": ...
+
+    def __call__(self, function: Any = None, /, **options: Any) -> Any:
+        chosen: Any = {**self._options, **options}
+        if unknown := options.keys() - JobOptions.__optional_keys__:
+            raise TypeError(f"@app.job has no option {unknown.pop()!r}")
+        if function is None:
+            return JobDecorator(self._jobs, self._link, chosen)
+        job = DeclaredJob(function, _definition(function, chosen), self._link)
+        name = job.definition.name
+        if name in self._jobs:
+            raise InvalidInput("name", f"two jobs are named {name!r}: give one another with name=")
+        self._jobs[name] = job
+        return JobFunction(job)
+
+
+def _definition(function: Callable[..., Any], options: JobOptions) -> JobDefinition:
+    name = options.get("name") or function.__name__
+    retry = {
+        "maxAttempts": options.get("max_attempts"),
+        "backoff": options.get("backoff"),
+        "delayMs": optional_ms(options.get("retry_delay"), "retry_delay"),
+        "factor": options.get("retry_factor"),
+        "maxDelayMs": optional_ms(options.get("max_retry_delay"), "max_retry_delay"),
+        "jitter": options.get("retry_jitter"),
+    }
+    fields = {
+        "name": name,
+        "handler": PYTHON_PREFIX + name,
+        "description": (function.__doc__ or "").strip().partition("\n")[0][:2000],
+        "queue": options.get("queue"),
+        "host": options.get("host"),
+        "priority": options.get("priority"),
+        "timeoutMs": optional_ms(options.get("timeout"), "timeout"),
+        "retry": retry,
+        "isolation": options.get("isolation") or ("shared" if is_async(function) else "process"),
+    }
+    definition = convert(without_nones(fields), JobDefinition)
+    check_definition(definition)
+    return definition

@@ -1,0 +1,53 @@
+"""The typed REST client, for programs with no database access."""
+
+from typing import Self
+
+from taskflow.domain.analytics import Analytics
+from taskflow.domain.users import Actor, Login, Session
+from taskflow.sdk.client.jobs import Jobs
+from taskflow.sdk.client.people import Users
+from taskflow.sdk.client.runs import DeadLetters, Runs
+from taskflow.sdk.client.transport import Http, locate
+from taskflow.sdk.client.workers import Workers
+from taskflow.settings import Settings, load_settings
+
+
+class Client:
+    """With no arguments it uses `TASKFLOW_URL` and `TASKFLOW_TOKEN`, or else the local server.
+
+    Errors are raised as the `TaskFlowError` that the server met.
+    """
+
+    def __init__(
+        self, url: str | None = None, token: str | None = None, *, settings: Settings | None = None
+    ) -> None:
+        if url is None:
+            url, token = locate(settings or load_settings(), token)
+        self.url = url.rstrip("/")
+        self._http = Http(self.url, token)
+        self.jobs = Jobs(self._http)
+        self.runs = Runs(self._http)
+        self.dlq = DeadLetters(self._http)
+        self.workers = Workers(self._http)
+        self.users = Users(self._http)
+
+    def login(self, email: str, password: str) -> Session:
+        """From here on, this client acts as that user."""
+        session = self._http.post("auth/login", Session, Login(email, password))
+        self._http.use_token(session.token)
+        return session
+
+    def me(self) -> Actor:
+        return self._http.get("me", Actor)
+
+    def analytics(self, *, job: str | None = None, queue: str | None = None) -> Analytics:
+        return self._http.get("analytics", Analytics, job=job, queue=queue)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

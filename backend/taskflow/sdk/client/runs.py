@@ -1,0 +1,103 @@
+"""Runs and dead letters."""
+
+import time
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from taskflow.domain.documents import without_nones
+from taskflow.domain.durations import Duration, to_ms
+from taskflow.domain.logs import LogLine
+from taskflow.domain.payloads import encode_payload
+from taskflow.domain.runs import FINISHED, Affected, Run, RunResult, RunSummary
+from taskflow.sdk.client.transport import Resource, segment
+
+_LONG_POLL_MS = 20_000
+_FOLLOW_MS = 150
+
+
+class Runs(Resource):
+    def get(self, run: str) -> Run:
+        return self._http.get(f"runs/{segment(run)}", Run)
+
+    def wait(self, run: str, timeout: Duration | None = None) -> RunResult:
+        """Until it has finished, however that went. Raises `TimeoutError` after `timeout`."""
+        allowed = float("inf") if timeout is None else to_ms(timeout, "timeout")
+        started = time.monotonic()
+        while True:
+            left = max(0, allowed - (time.monotonic() - started) * 1000)
+            result = self._result(run, int(min(left, _LONG_POLL_MS)))
+            if result.status in FINISHED:
+                return result
+            if left <= _LONG_POLL_MS:
+                raise TimeoutError(f"run {run} is still {result.status}")
+
+    def logs(self, run: str, *, follow: bool = False) -> Iterator[LogLine]:
+        """With `follow`, it goes on until the run has finished."""
+        cursor = None
+        while True:
+            # Asked first: once a run has finished, all of its log is there.
+            is_over = not follow or self._result(run, _FOLLOW_MS).status in FINISHED
+            for line in self._http.items(f"runs/{segment(run)}/logs", LogLine, None, cursor=cursor):
+                cursor = f"{line.attempt}-{line.line}"
+                yield line
+            if is_over:
+                return
+
+    def cancel(self, run: str) -> Run:
+        return self._http.post(f"runs/{segment(run)}/cancel", Run)
+
+    def retry(self, run: str, payload: Any = msgspec.UNSET) -> Run:
+        body = {} if payload is msgspec.UNSET else {"payload": msgspec.Raw(encode_payload(payload))}
+        return self._http.post(f"runs/{segment(run)}/retry", Run, body)
+
+    def list(
+        self,
+        *,
+        job: str | None = None,
+        queue: str | None = None,
+        status: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        limit: int | None = None,
+    ) -> Iterator[RunSummary]:
+        """Newest first. `status` may name several, with commas."""
+        where = {"job": job, "queue": queue, "status": status, "since": since, "until": until}
+        return self._http.items("runs", RunSummary, limit, **where)
+
+    def _result(self, run: str, wait_ms: int) -> RunResult:
+        return self._http.get(f"runs/{segment(run)}/result", RunResult, waitMs=wait_ms)
+
+
+class DeadLetters(Resource):
+    """To retry or purge every one, say `everything=True`."""
+
+    def retry(
+        self,
+        ids: Sequence[str] | None = None,
+        *,
+        job: str | None = None,
+        queue: str | None = None,
+        everything: bool = False,
+    ) -> int:
+        return self._act("retry", ids=ids, job=job, queue=queue, all=everything)
+
+    def purge(
+        self,
+        ids: Sequence[str] | None = None,
+        *,
+        job: str | None = None,
+        queue: str | None = None,
+        everything: bool = False,
+    ) -> int:
+        return self._act("purge", ids=ids, job=job, queue=queue, all=everything)
+
+    def list(
+        self, *, job: str | None = None, queue: str | None = None, limit: int | None = None
+    ) -> Iterator[RunSummary]:
+        return self._http.items("dlq", RunSummary, limit, job=job, queue=queue)
+
+    def _act(self, action: str, **selection: Any) -> int:
+        return self._http.post(f"dlq/{action}", Affected, without_nones(selection)).count

@@ -1,0 +1,122 @@
+"""Requests in, structs or errors out."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import httpx
+import msgspec
+
+from taskflow.domain.documents import MAX_PAGE, Page, without_nones
+from taskflow.domain.errors import InvalidInput, TaskFlowError, Unavailable
+from taskflow.domain.payloads import check_value
+from taskflow.domain.problems import Problem, error_of
+from taskflow.infrastructure.instances import local_server
+from taskflow.settings import Settings
+
+T = TypeVar("T")
+
+
+def locate(settings: Settings, token: str | None) -> tuple[str, str | None]:
+    if settings.url:
+        return settings.url, token or settings.token
+    url, local_token = local_server(settings.home)
+    return url, token or settings.token or local_token
+
+
+def segment(value: str) -> str:
+    """A name as one step of a path, whatever it holds."""
+    if value in ("", ".", "..") or "/" in value or not value.isprintable():
+        raise InvalidInput("", f"{value!r} is not a name or an ID")
+    return quote(value, safe="")
+
+
+class Http:
+    def __init__(self, url: str, token: str | None) -> None:
+        self._url = url
+        is_local = httpx.URL(url).host in ("127.0.0.1", "::1", "localhost")
+        self._client = httpx.Client(
+            base_url=f"{url}/api/v1/",
+            timeout=httpx.Timeout(120, connect=5),
+            headers={"Content-Type": "application/json"},
+            # A proxy must not see the local credential. Without TLS or redirects there are no
+            # certificates to check, and loading them is a tenth of a command's time.
+            trust_env=not is_local,
+            verify=not (is_local and url.startswith("http://")),
+        )
+        if token:
+            self.use_token(token)
+
+    def use_token(self, token: str) -> None:
+        self._client.headers["Authorization"] = f"Bearer {token}"
+
+    def get(self, path: str, into: type[T], **query: Any) -> T:
+        return self.send("GET", path, into, query=query)
+
+    def post(self, path: str, into: type[T], body: Any = None, key: str | None = None) -> T:
+        return self.send("POST", path, into, body, key=key)
+
+    def delete(self, path: str) -> None:
+        self.send("DELETE", path, type(None))
+
+    def items(self, path: str, into: type[T], limit: int | None, **query: Any) -> Iterator[T]:
+        """Every item of a list, or its first `limit`, fetched a page at a time."""
+        page_type: Any = Page[into]  # type: ignore[valid-type]
+        while limit is None or limit > 0:
+            page = self.get(path, page_type, **query, limit=min(limit or MAX_PAGE, MAX_PAGE))
+            yield from page.items
+            if page.next_cursor is None:
+                return
+            query["cursor"] = page.next_cursor
+            limit = limit and limit - len(page.items)
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        into: type[T],
+        body: Any = None,
+        *,
+        query: Mapping[str, Any] | None = None,
+        key: str | None = None,
+    ) -> T:
+        check_value(body, "")
+        parameters = {
+            name: value.isoformat() if isinstance(value, datetime) else value
+            for name, value in without_nones(dict(query or {})).items()
+        }
+        check_value(parameters, "")
+        try:
+            response = self._client.request(
+                method,
+                path,
+                params=parameters,
+                content=None if body is None else msgspec.json.encode(body),
+                headers=None if key is None else {b"Idempotency-Key": _quoted(key)},
+            )
+        except httpx.TransportError as error:
+            raise Unavailable(f"cannot reach TaskFlow at {self._url}: {error}") from None
+        try:
+            if not response.is_success:
+                raise error_of(msgspec.json.decode(response.content, type=Problem))
+            return msgspec.json.decode(response.content or b"null", type=into)
+        except msgspec.DecodeError:
+            kind = Unavailable if response.is_server_error else TaskFlowError
+            raise kind(
+                f"{self._url} answered {response.status_code}, but not as TaskFlow does"
+            ) from None
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _quoted(key: str) -> bytes:
+    if not key.isprintable():
+        raise InvalidInput("Idempotency-Key", "must be printable")
+    return b'"%s"' % key.replace("\\", "\\\\").replace('"', '\\"').encode()
+
+
+class Resource:
+    def __init__(self, http: Http) -> None:
+        self._http = http

@@ -1,0 +1,56 @@
+"""What a handler can know about its run."""
+
+import logging
+
+from taskflow.application.ports.handlers import ActiveAttempt
+
+
+class Context:
+    """Passed to a handler's parameter that is annotated with this type."""
+
+    __slots__ = ("_attempt",)
+
+    def __init__(self, attempt: ActiveAttempt) -> None:
+        self._attempt = attempt
+
+    @property
+    def run_id(self) -> str:
+        """The same in every attempt, which makes it a good idempotency key for other systems."""
+        return str(self._attempt.claim.run_id)
+
+    @property
+    def job_id(self) -> str:
+        return self._attempt.job.id
+
+    @property
+    def job(self) -> str:
+        return self._attempt.job.name
+
+    @property
+    def queue(self) -> str:
+        return self._attempt.claim.queue
+
+    @property
+    def attempt(self) -> int:
+        """Starts at 1."""
+        return self._attempt.claim.attempt
+
+    @property
+    def log(self) -> "RunLogger":
+        """Writes to the run's log from any thread: `ctx.log("sent")`, `ctx.log.warning(...)`."""
+        return RunLogger(self._attempt)
+
+
+class RunLogger(logging.Logger):
+    def __init__(self, attempt: ActiveAttempt) -> None:
+        super().__init__(attempt.job.name, logging.DEBUG)
+        self._attempt = attempt
+
+    def __call__(self, message: object, *arguments: object) -> None:
+        self.info(message, *arguments)
+
+    def handle(self, record: logging.LogRecord) -> None:
+        self._attempt.write("log", _format(record) + "\n", record.levelname.lower())
+
+
+_format = logging.Formatter().format

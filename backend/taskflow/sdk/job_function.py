@@ -1,0 +1,125 @@
+"""A function that is also a job."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack
+
+from taskflow.application.enqueuing import Order
+from taskflow.application.ports.handlers import ActiveAttempt, Handler
+from taskflow.domain.errors import InvalidInput, NotFound, PermanentError, TooLarge
+from taskflow.domain.jobs import JobDefinition
+from taskflow.domain.runs import MAX_BULK, RunOptions
+from taskflow.domain.users import LOCAL_ADMIN
+from taskflow.sdk.context import Context
+from taskflow.sdk.link import Link
+from taskflow.sdk.options import Options, run_options
+from taskflow.sdk.run_handle import RunHandle
+from taskflow.sdk.signature import Signature
+
+F = TypeVar("F", bound=Callable[..., Any])
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class DeclaredJob:
+    """What `@app.job` knows: the function, and the definition that it stands for."""
+
+    def __init__(self, function: Callable[..., Any], definition: JobDefinition, link: Link) -> None:
+        self.function = function
+        self.definition = definition
+        self.link = link
+
+    @functools.cached_property
+    def signature(self) -> Signature:
+        # Not before first use, when the names in its annotations exist.
+        return Signature(self.function)
+
+    def handler(self) -> Handler:
+        function, signature = self.function, self.signature
+
+        def call(attempt: ActiveAttempt) -> Any:
+            try:
+                arguments = signature.decode(attempt.claim.payload)
+            except InvalidInput as error:
+                raise PermanentError(error) from None
+            if signature.context_name:
+                arguments[signature.context_name] = Context(attempt)
+            return function(**arguments)
+
+        return Handler(call, is_async=is_async(function))
+
+
+def is_async(function: Callable[..., Any]) -> bool:
+    """Also behind a plain decorator, whose coroutine would otherwise never be awaited."""
+    return inspect.iscoroutinefunction(inspect.unwrap(function, stop=inspect.iscoroutinefunction))
+
+
+class Enqueuer(Generic[P, R]):
+    def __init__(self, job: DeclaredJob, options: RunOptions, key: str | None) -> None:
+        self._job = job
+        self._options = options
+        self._key = key
+
+    def with_options(
+        self, *, idempotency_key: str | None = None, **chosen: Unpack[Options]
+    ) -> "Enqueuer[P, R]":
+        """Options for the runs that are enqueued through what this returns."""
+        options = run_options(self._options, **chosen)
+        key = self._key if idempotency_key is None else idempotency_key
+        return Enqueuer(self._job, options, key)
+
+    async def enqueue(self, /, *args: P.args, **kwargs: P.kwargs) -> RunHandle[R]:
+        """When this returns, the run is stored and will not be lost."""
+        signature = self._job.signature
+        arguments = signature.bind(args, kwargs) if args else kwargs
+        return (await self._send([signature.encode(arguments)]))[0]
+
+    async def enqueue_many(self, arguments: Iterable[Mapping[str, Any]]) -> list[RunHandle[R]]:
+        """Up to 10,000 runs, all or none."""
+        items = list(islice(arguments, MAX_BULK + 1))
+        if len(items) > MAX_BULK:
+            raise TooLarge("runs", f"the limit is {MAX_BULK:,} a call")
+        encode = self._job.signature.encode
+        payloads: list[str] = []
+        try:
+            payloads.extend(map(encode, items))
+        except InvalidInput as error:
+            raise error.under(f"runs[{len(payloads)}]") from None
+        return await self._send(payloads)
+
+    def enqueue_sync(self, /, *args: P.args, **kwargs: P.kwargs) -> RunHandle[R]:
+        return self._job.link.run_sync(self.enqueue(*args, **kwargs))
+
+    def enqueue_many_sync(self, arguments: Iterable[Mapping[str, Any]]) -> list[RunHandle[R]]:
+        # Read here: a lazy query belongs to the caller's thread.
+        return self._job.link.run_sync(self.enqueue_many(list(islice(arguments, MAX_BULK + 1))))
+
+    async def _send(self, payloads: list[str]) -> list[RunHandle[R]]:
+        job = self._job
+        services = await job.link.services()
+        request = LOCAL_ADMIN, job.definition.name, [Order(self._options, payloads)], self._key
+        try:
+            receipt = await services.enqueuing.enqueue(*request)
+        except NotFound:
+            await services.declarations.introduce(job.definition)
+            receipt = await services.enqueuing.enqueue(*request)
+        link, decode = job.link, job.signature.decode_result
+        return [RunHandle(run_id, link, decode) for run_id in receipt.ids]
+
+
+class JobFunction(Enqueuer[P, R], Generic[F, P, R]):
+    """Calling it calls the function; `enqueue` runs it on a worker."""
+
+    def __init__(self, job: DeclaredJob) -> None:
+        functools.update_wrapper(self, job.function)
+        super().__init__(job, RunOptions(), None)
+        self.name = job.definition.name
+
+    if TYPE_CHECKING:
+        __call__: F
+    else:
+
+        def __call__(self, /, *args, **kwargs):
+            return self._job.function(*args, **kwargs)

@@ -1,0 +1,22 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+import asyncpg
+
+
+def with_database(url, name):
+    return url.replace("/taskflow?", f"/{name}?")
+
+
+def query(url, statement, *arguments):
+    """Blocking, and usable whether or not an event loop is running."""
+
+    async def fetch():
+        connection = await asyncpg.connect(url)
+        try:
+            return await connection.fetch(statement, *arguments)
+        finally:
+            await connection.close()
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, fetch()).result()
