@@ -51,6 +51,8 @@ class Pool:
         self._pgbouncer = pgbouncer
         self.timeout = timeout
         self.generation = 0
+        self._spares: list[Lease] = []
+        self._most_spares = size // 4
         self.engine = create_async_engine(
             "postgresql+asyncpg://",
             creator=self._connect,
@@ -66,9 +68,19 @@ class Pool:
         )
 
     def lease(self) -> "Lease":
-        return Lease(self)
+        return self._spares.pop() if self._spares else Lease(self)
+
+    def keep(self, lease: "Lease") -> bool:
+        """A trip through SQLAlchemy's pool costs as much as a hot statement, so a few skip it."""
+        has_room = len(self._spares) < self._most_spares
+        if has_room:
+            self._spares.append(lease)
+        return has_room
 
     async def close(self) -> None:
+        self._most_spares = 0
+        while self._spares:
+            await self._spares.pop().core.close()
         await self.engine.dispose()
 
     def translate(self, error: BaseException) -> BaseException:
@@ -114,18 +126,18 @@ class Lease:
         self._pool = pool
         self._deadline: asyncio.TimerHandle | None = None
         self._expired = False
+        self._generation: int | None = None
 
     async def __aenter__(self) -> "Lease":
         pool = self._pool
         try:
-            while True:
+            while self._generation != pool.generation or self.driver.is_closed():
+                if self._generation is not None:
+                    await self._discard()
                 self.core = await pool.engine.connect()
                 pooled = self.core.sync_connection.connection  # type: ignore[union-attr]
                 self.driver = pooled.driver_connection  # type: ignore[assignment]
-                generation = pooled.info.setdefault("generation", pool.generation)
-                if generation == pool.generation and not self.driver.is_closed():
-                    break
-                await self._discard()
+                self._generation = pooled.info.setdefault("generation", pool.generation)
         except Exception as error:
             raise pool.translate(error) from None
         self.renew()
@@ -137,7 +149,7 @@ class Lease:
         # A cancelled statement may still be running, so its connection is of no use either.
         if self.driver.is_closed() or (error and not isinstance(error, Exception)):
             await self._discard()
-        else:
+        elif not self._pool.keep(self):
             await self.core.close()
         if seen and seen is not error and isinstance(error, Exception):
             raise seen from None
