@@ -43,6 +43,8 @@ class Intake:
         self._inbox = make_inbox(abilities.cover, self._take)
         self._next_direct_look = 0.0
         self._last_direct_route = ""
+        self._won_last: set[str] = set()
+        self._hinted: Sequence[int] = ()
         self._closed = False
         self._taking = asyncio.Lock()
 
@@ -62,17 +64,38 @@ class Intake:
         if not await self._executor.wait_for_slots(_POLL):
             return None
         async with self._taking:
+            await self._follow_hint()
             if await self._inbox.deliver() or await self._take_from_postgres():
                 return None
         await self._inbox.wait(_POLL if self._inbox.connected else _POLL_WITHOUT_REDIS)
         return None
 
+    async def _follow_hint(self) -> None:
+        """Claiming is safe to repeat, so it need not wait for the message's round trips.
+
+        Every idle worker hears a hint. Only the one that got the route's last runs acts on it.
+        """
+        self._hinted = ()
+        if (hint := self._inbox.take_hint()) and hint[0] in self._won_last and not self._closed:
+            route, ids = hint[0], hint[1][: self._executor.free]
+            if await self._claim(route, ids):
+                self._hinted = ids
+                await asyncio.sleep(0)  # The handlers go first.
+
+    async def _claim(self, route: str, ids: Sequence[int]) -> bool:
+        got_all = await self._ownership.claim(route, ids) == len(ids)
+        (self._won_last.add if got_all else self._won_last.discard)(route)
+        return got_all
+
     async def _take(self, route: str, ids: Sequence[int]) -> Sequence[int]:
         """Claim runs as slots free up, and return the rest."""
         until = monotonic() + _LONGEST_HOLD
+        if self._hinted:
+            ids = [run_id for run_id in ids if run_id not in self._hinted]
+            self._hinted = ()
         while ids and not self._closed and await self._executor.wait_for_slots(_PATIENCE):
             wanted = ids[: self._executor.free]
-            if await self._ownership.claim(route, wanted) == len(wanted):
+            if await self._claim(route, wanted):
                 ids = ids[len(wanted) :]
             else:
                 # Where one ID is stale, many are: drop them all in one step.

@@ -47,6 +47,9 @@ class Inbox(Protocol):
     async def wait(self, timeout: float) -> None:
         """Until there may be a message."""
 
+    def take_hint(self) -> tuple[str, Sequence[int]] | None:
+        """The route and IDs of the message that ended the wait, if known. It still follows."""
+
 
 class InboxFactory(Protocol):
     def __call__(self, accepts: Callable[[str], bool], consumer: Consumer) -> Inbox: ...

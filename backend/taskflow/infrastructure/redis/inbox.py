@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from arq import ArqRedis, Retry, Worker, func
@@ -91,6 +91,8 @@ class ArqInbox(Worker):
         self._routes: dict[str, None] = {}
         self._signalled: set[str] = set()
         self._wake = asyncio.Event()
+        self._is_idle = False
+        self._hint: tuple[str, bytes] | None = None
         self._listening = False
         self._next_poll = 0.0
         self._resting_until = 0.0
@@ -109,7 +111,11 @@ class ArqInbox(Worker):
                 self._next_poll = 0
                 self._wake.set()
                 async for signal in signals:
-                    if self._accepts(route := signal.decode()):
+                    name, _, hint = signal.partition(b"\n")
+                    if self._accepts(route := name.decode()):
+                        # A hint overtakes nothing only while nothing else is known to wait.
+                        is_first = self._is_idle and not self._signalled
+                        self._hint = (route, hint) if hint and is_first else None
                         self._signalled.add(route)
                         self._wake.set()
         finally:
@@ -118,11 +124,17 @@ class ArqInbox(Worker):
 
     async def wait(self, timeout: float) -> None:
         timer = self.loop.call_later(timeout, self._wake.set)
+        self._is_idle = True
         try:
             await self._wake.wait()
         finally:
+            self._is_idle = False
             timer.cancel()
             self._wake.clear()
+
+    def take_hint(self) -> tuple[str, Sequence[int]] | None:
+        hint, self._hint = self._hint, None
+        return (hint[0], messages.unpack(hint[1])) if hint else None
 
     async def deliver(self) -> bool:
         if not self.connected:

@@ -11,6 +11,7 @@ from typing import Any
 from taskflow.domain.routes import Position
 
 MAX_IDS = 1000
+MAX_HINTED = 16
 ID_SIZE = 8
 FUNCTION = "claim"
 WAKE_TOPIC = "wake"

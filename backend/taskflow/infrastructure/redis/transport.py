@@ -19,6 +19,7 @@ _QUIET_BEFORE_PING = 5.0
 
 # Does what arq's `enqueue_job` does, for any number of messages in one round trip. A message that
 # nobody holds and that has room takes the IDs instead; workers have been woken for it already.
+# The signal for a small message in an empty queue repeats its IDs, as a hint to idle workers.
 _PUBLISH = f"""
 local queue_prefix, topic = ARGV[1], ARGV[2]
 for i = 3, #ARGV, 5 do
@@ -32,7 +33,9 @@ for i = 3, #ARGV, 5 do
     else
         redis.call('SET', '{job_key_prefix}' .. id, body, 'PX', {messages.LIFETIME_MS})
         redis.call('ZADD', queue, score, id)
-        redis.call('PUBLISH', topic, route)
+        local is_news = #body <= {messages.MAX_HINTED * messages.ID_SIZE}
+            and redis.call('ZCARD', queue) == 1
+        redis.call('PUBLISH', topic, route .. '\\n' .. (is_news and body or ''))
     end
     redis.call('SADD', KEYS[1], route)
 end
