@@ -1,6 +1,7 @@
 """Real servers for every test: one Postgres and one Redis a session, and a database a test."""
 
 import asyncio
+import contextlib
 import os
 import secrets
 
@@ -14,6 +15,7 @@ from taskflow.infrastructure.embedded.servers import EmbeddedServers
 from taskflow.settings import Settings
 from tests.support.databases import query, with_database
 from tests.support.fleet import Fleet
+from tests.support.rest import in_process, over_the_network
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -39,16 +41,22 @@ def servers(tmp_path_factory):
         yield running
 
 
-@pytest.fixture
-def settings(servers, tmp_path):
+@contextlib.contextmanager
+def _installation(servers, folder):
     name = f"test_{secrets.token_hex(6)}"
     maintenance = with_database(servers.postgres.url, "postgres")
     url = with_database(servers.postgres.url, name)
     query(maintenance, f"CREATE DATABASE {name} TEMPLATE taskflow")
     # The installation's ID prefixes its Redis keys.
     query(url, f"UPDATE taskflow.installation SET id = '{name}'")
-    yield Settings(home=tmp_path / "home", database_url=url, redis_url=servers.redis.url, port=0)
+    yield Settings(home=folder / "home", database_url=url, redis_url=servers.redis.url, port=0)
     query(maintenance, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def settings(servers, tmp_path):
+    with _installation(servers, tmp_path) as fresh:
+        yield fresh
 
 
 @pytest.fixture
@@ -71,3 +79,26 @@ def fleet(settings, tmp_path):
     """Real `taskflow` processes on the test's database."""
     with Fleet(settings, tmp_path) as started:
         yield started
+
+
+@pytest.fixture
+async def api(services):
+    """The REST API in the test's own process, as the local admin. No worker runs."""
+    async with in_process(services) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def deployment(servers, tmp_path_factory):
+    """A server whose worker has the sample app. Shared, so a test looks only at its own runs."""
+    folder = tmp_path_factory.mktemp("deployment")
+    with _installation(servers, folder) as fresh, Fleet(fresh, folder) as started:
+        started.server("--app", "tests.support.sample_app:app")
+        yield started
+
+
+@pytest.fixture
+async def live_api(deployment):
+    """Like `api`, but on the shared deployment, where runs are executed."""
+    async with over_the_network(deployment) as opened:
+        yield opened

@@ -1,7 +1,8 @@
 """Gives an outcome to attempts whose executor is gone."""
 
 import logging
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from taskflow.application.catalog import Catalog
 from taskflow.application.ports.execution import ExecutionStore, Holding
@@ -15,6 +16,12 @@ log = logging.getLogger(__name__)
 
 # A longer gap between two looks means that this process was out of touch itself.
 _LONGEST_GAP = timedelta(seconds=3)
+
+
+class Workload(NamedTuple):
+    runs: int
+    is_overdue: bool
+    """One of them is cancelled or past its deadline."""
 
 
 class Recovery:
@@ -32,20 +39,16 @@ class Recovery:
         self._catalog = catalog
         self._settling = settling
         self._last_look: ServerClock | None = None
-        self._in_touch_since: datetime | None = None
+        self._in_touch_since = datetime.max.replace(tzinfo=UTC)
 
     async def recover_lost_workers(self) -> None:
         """Silence counts only while this process could have heard: an outage kills nobody."""
         last, self._last_look = self._last_look, None
         clock = await self._workers.clock()
-        unbroken = (
-            last is not None
-            and clock.started_at == last.started_at
-            and clock.now - last.now < _LONGEST_GAP
-        )
-        if not unbroken or self._in_touch_since is None:
-            self._in_touch_since = clock.now
-        for name in await self._workers.expire_leases(self._in_touch_since):
+        if not last or clock.started_at != last.started_at or clock.now - last.now > _LONGEST_GAP:
+            last, self._in_touch_since = clock, clock.now
+        # Judged as of the look before: a stall since then may have held up the heartbeats, too.
+        for name in await self._workers.expire_leases(self._in_touch_since, last.now):
             log.warning("a worker stopped heartbeating", extra={"worker": name})
         self._last_look = clock
         for executor_id in await self._executors.retired():
@@ -57,16 +60,16 @@ class Recovery:
             await self._executors.fence(executor_id)
             await self._recover(executor_id, cause, crashed=True)
 
-    async def must_be_stopped(self, worker_id: int, pid: int) -> bool:
-        """Whether the process holds a run that is cancelled or past its deadline."""
+    async def workload(self, worker_id: int, pid: int) -> Workload:
+        """What Postgres says of a process that does not answer for itself."""
+        holdings = []
         for executor_id in await self._executors.of_process(worker_id, pid):
-            holdings = await self._store.holdings(executor_id)
-            plans = await self._catalog.plans({h.claim.job_id for h in holdings})
-            for holding in holdings:
-                policy = plans[holding.claim.job_id].policy_for(holding.claim.overrides)
-                if _due_ending(holding, policy):
-                    return True
-        return False
+            holdings += await self._store.holdings(executor_id)
+        plans = await self._catalog.plans({h.claim.job_id for h in holdings})
+        is_overdue = any(
+            _due_ending(h, plans[h.claim.job_id].policy_for(h.claim.overrides)) for h in holdings
+        )
+        return Workload(len(holdings), is_overdue)
 
     async def _recover(self, executor_id: int, cause: str, *, crashed: bool) -> None:
         holdings = await self._store.holdings(executor_id)

@@ -18,6 +18,7 @@ from taskflow.domain.payloads import clean_text
 from taskflow.domain.settlement import Claim
 from taskflow.runtime.capture import current_attempt
 from taskflow.runtime.frames import FrameReader, frame
+from taskflow.runtime.loops import run_past_exits
 
 _LONGEST_WRITE = 256 * 1024
 
@@ -70,7 +71,8 @@ def serve(channel: socket.socket, prepare: Callable[[], Mapping[str, Handler]]) 
         with sending:
             channel.sendall(frame(message))
 
-    signal.signal(signal.SIGTERM, _stop)
+    signal.signal(signal.SIGTERM, lambda *_: _stop_if_dismissed(channel))
+    os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     reader = FrameReader[Assignment](Assignment)
     decode_job = msgspec.json.Decoder(Job).decode
     with asyncio.Runner() as runner, channel.makefile("rb") as incoming:
@@ -91,7 +93,7 @@ def _execute(handler: Handler, attempt: _Attempt, runner: asyncio.Runner) -> End
     try:
         returned = handler.call(attempt)
         if handler.is_async:
-            returned = runner.run(returned, context=contextvars.copy_context())  # type: ignore[arg-type]
+            returned = run_past_exits(runner.get_loop(), returned)  # type: ignore[arg-type]
         return ending_from(returned)
     except _Stopped:
         raise
@@ -99,5 +101,13 @@ def _execute(handler: Handler, attempt: _Attempt, runner: asyncio.Runner) -> End
         return failure_from(error)
 
 
-def _stop(*_: object) -> None:
+def _stop_if_dismissed(channel: socket.socket) -> None:
+    """An executor hangs up first. Any other SIGTERM is meant for the worker, which will drain."""
+    try:
+        if channel.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT):
+            return
+    except BlockingIOError:
+        return
+    except ConnectionError:
+        pass
     raise _Stopped

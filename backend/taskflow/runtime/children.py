@@ -1,6 +1,7 @@
 """An executor's child processes: started on demand, reused, and killed to stop a handler."""
 
 import asyncio
+import contextlib
 import contextvars
 import multiprocessing
 import signal
@@ -20,6 +21,7 @@ from taskflow.runtime.loops import wait_for_event
 
 _TERM_GRACE = 1.0
 _IDLE_LIFETIME = 60.0
+_FORK_SERVER_SET_UP = "taskflow.runtime.fork_server"
 
 _replies = FrameReader[inside.Started | inside.Wrote | inside.Ended](
     inside.Started | inside.Wrote | inside.Ended
@@ -30,6 +32,7 @@ class Child:
     def __init__(
         self,
         process: BaseProcess,
+        channel: socket.socket,
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
         reaper: Reaper,
@@ -41,6 +44,7 @@ class Child:
         self.exit_code = 0
         self.idle_since = monotonic()
         self._process = process
+        self._channel = channel
         self._reaper = reaper
         reaper.watch(self.pid)
         asyncio.get_running_loop().add_reader(process.sentinel, self._on_exit)
@@ -50,6 +54,9 @@ class Child:
             signal_group(self.pid, number)
 
     async def end(self) -> None:
+        # On the socket, since the writer would do it only after the signal.
+        with contextlib.suppress(OSError):
+            self._channel.shutdown(socket.SHUT_WR)
         self.signal(signal.SIGTERM)
         if not await wait_for_event(self.exited, _TERM_GRACE):
             self.signal(signal.SIGKILL)
@@ -71,7 +78,10 @@ class ChildPool:
         self._prepare = prepare
         self._reaper = reaper
         self._context = multiprocessing.get_context("forkserver")
-        self._context.set_forkserver_preload([inside.__name__, prepare.__module__])
+        preloaded = [_FORK_SERVER_SET_UP, inside.__name__, prepare.__module__]
+        self._context.set_forkserver_preload(preloaded)
+        self._forking = asyncio.Lock()
+        self._has_fork_server = False
         self._idle: list[Child] = []
 
     async def acquire(self) -> Child:
@@ -121,14 +131,22 @@ class ChildPool:
         process = self._context.Process(target=inside.serve, args=(theirs, self._prepare))
         reader, writer = await asyncio.open_unix_connection(sock=ours)
         with theirs:
-            # On the loop, since multiprocessing is not safe across threads. Only the first start
-            # takes more than a millisecond or two.
-            process.start()
-        child = Child(process, reader, writer, self._reaper)
+            await self._fork(process)
+        child = Child(process, ours, reader, writer, self._reaper)
         if await _replies.receive(child.reader) is None:
             await self._discard(child)
             raise ChildProcessError(f"a new process {describe_exit(child.exit_code)} as it started")
         return child
+
+    async def _fork(self, process: BaseProcess) -> None:
+        async with self._forking:
+            if self._has_fork_server:
+                # On the loop, since multiprocessing is not safe across threads.
+                process.start()
+            else:
+                # This one waits for the server's imports, and has no other child to race with.
+                await asyncio.to_thread(process.start)
+                self._has_fork_server = True
 
     def _keep_for_later(self, starting: asyncio.Task[Child]) -> None:
         if not starting.cancelled() and not starting.exception():

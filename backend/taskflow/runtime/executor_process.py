@@ -6,7 +6,6 @@ import signal
 import socket
 import subprocess
 from collections.abc import Mapping, Sequence
-from time import monotonic
 
 from taskflow.domain.attempts import describe_exit
 from taskflow.infrastructure.process_groups import Reaper, signal_group
@@ -24,9 +23,11 @@ class ExecutorProcess:
         self.ready: Ready | None = None
         self.refusal: str | None = None
         self.running = 0
-        self.last_pulse = monotonic()
+        self.missed_pulses = 0
+        """Counted, not timed: a supervisor that was frozen itself has missed nothing."""
         self.spoke = asyncio.Event()
         """Set once it is ready, or will never be."""
+        self.exited = asyncio.Event()
         self.is_retiring = False
         self._process = process
         self._reaper = reaper
@@ -56,6 +57,7 @@ class ExecutorProcess:
         code = await self._process.wait()
         signal_group(self.pid, signal.SIGKILL)
         self._reaper.forget(self.pid)
+        self.exited.set()
         await asyncio.wait([self._listener], timeout=0.5)
         self._listener.cancel()
         return self._kill_reason or describe_exit(code)
@@ -77,9 +79,11 @@ class ExecutorProcess:
         reader, writer = await asyncio.open_unix_connection(sock=channel)
         try:
             while message := await _messages.receive(reader):
-                self.last_pulse = monotonic()
+                self.missed_pulses = 0
                 if isinstance(message, Pulse):
                     self.running = message.running
+                    if message.is_stuck:
+                        self.kill("was killed, since a handler went on after it was stopped")
                 elif isinstance(message, Ready):
                     self.ready = message
                     self.spoke.set()

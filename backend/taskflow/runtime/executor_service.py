@@ -44,8 +44,9 @@ class ExecutorService:
         self, ready: Ready, report: Callable[[Message], None], shutdown: Shutdown, drain_time: float
     ) -> None:
         async def pulse() -> None:
-            if not self._executor.is_stuck:
-                report(Pulse(len(self._executor.attempts)))
+            if self._executor.is_stuck:
+                await self._recorder.caught_up()  # Or finished work would go down with it.
+            report(Pulse(len(self._executor.attempts), self._executor.is_stuck))
 
         await patiently(self._ownership.enlist)
         await patiently(self._declare)

@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from contextlib import asynccontextmanager
-from typing import TypeVar
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from contextlib import asynccontextmanager, suppress
+from typing import Any, TypeVar
 
 from taskflow.domain.errors import TaskFlowError, Unavailable
 
@@ -68,6 +68,15 @@ async def running(loops: Iterable[Loop]) -> AsyncIterator[None]:
             for task in tasks:
                 task.cancel()
             _, tasks = await asyncio.wait(tasks, timeout=0.1)
+
+
+def run_past_exits(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
+    """`sys.exit` in any task stops the loop. It must end only that task, and whoever awaits it."""
+    task = loop.create_task(work)
+    while not task.done():
+        with suppress(SystemExit, KeyboardInterrupt):
+            loop.run_until_complete(task)
+    return task.result()
 
 
 async def wait_for_event(event: asyncio.Event, timeout: float) -> bool:

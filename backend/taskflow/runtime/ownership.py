@@ -58,7 +58,8 @@ class Ownership:
     async def check_ticket(self) -> None:
         """For when claims fail on runs that are there to be had."""
         if self._ticket and not await self._executors.is_live(self._ticket):
-            self._ticket = None
+            # A fence that arrived late only dates the ticket. Its runs are still this executor's.
+            self._ticket = await self._executors.fence(self._ticket.executor_id)
 
     async def watch(self) -> None:
         """Stop runs that were cancelled, or given to another worker."""

@@ -14,9 +14,11 @@ class Ready(msgspec.Struct, tag=True):
 
 
 class Pulse(msgspec.Struct, tag=True):
-    """The event loop turns, and all stopped code has stopped."""
+    """The event loop turns."""
 
     running: int
+    is_stuck: bool
+    """Some code goes on although it was stopped, and only a kill will end it."""
 
 
 class Refused(msgspec.Struct, tag=True):

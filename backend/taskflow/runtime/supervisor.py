@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
-from time import monotonic
 
 from taskflow.application.ports.workers import WorkerStore
 from taskflow.application.recovery import Recovery
@@ -18,9 +17,12 @@ from taskflow.runtime.shutdown import Shutdown
 log = logging.getLogger(__name__)
 
 HEARTBEATS_PER_LEASE = 5
-_UNRESPONSIVE_AFTER = 3 * PULSE_INTERVAL
+# In missed pulses. With no run to save or stop there is no hurry, and it may only be starved.
+_SILENT_AFTER = 3
+_SILENT_FOR_NOTHING_AFTER = 10
 # After its drain an executor still has to stop its runs and record that.
 _EXIT_GRACE = 8.0
+_RECOVERY_GRACE = 4.0
 _REST_AFTER_FAILED_START = 2.0
 
 
@@ -123,17 +125,21 @@ class Supervisor:
             self._retire(executor)
         if busy := sum(executor.running for executor in self._executors):
             log.info("waiting for runs to finish; Ctrl-C interrupts them", extra={"runs": busy})
-        await shutdown.within(self._drain_time, self._all_gone())
+        await shutdown.within(self._drain_time, self._all_exited())
         for executor in self._executors:
             self._retire(executor, hurry=True)
+        await self._all_exited(_EXIT_GRACE + 2)
         # With Postgres away, what is left is recovered by whoever sees the lease run out.
-        await self._all_gone(_EXIT_GRACE + 2)
+        if self._executors:
+            await asyncio.wait(list(self._executors.values()), timeout=_RECOVERY_GRACE)
         for task in self._executors.values():
             task.cancel()
 
-    async def _all_gone(self, timeout: float | None = None) -> None:
-        if self._executors:
-            await asyncio.wait(list(self._executors.values()), timeout=timeout)
+    async def _all_exited(self, timeout: float | None = None) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                for executor in list(self._executors):
+                    await executor.exited.wait()
 
     async def _sign_off(self) -> None:
         # With runs unrecovered it keeps its lease, so that the lease runs out.
@@ -149,11 +155,17 @@ class Supervisor:
 
     async def _kill_unresponsive(self) -> None:
         """A handler may block its executor for as long as it likes, but not past a deadline."""
+        watched = [executor for executor in self._executors if executor.ready]
+        for executor in watched:
+            executor.missed_pulses += 1
+        for executor in watched:
+            if executor.missed_pulses > _SILENT_AFTER:
+                await self._judge_silence(executor)
 
-        def is_silent(executor: ExecutorProcess) -> bool:
-            return bool(executor.ready) and monotonic() - executor.last_pulse > _UNRESPONSIVE_AFTER
-
-        for executor in list(filter(is_silent, self._executors)):
-            overdue = await self._recovery.must_be_stopped(self._worker_id, executor.pid)
-            if overdue and is_silent(executor):
-                executor.kill("was killed, since a handler blocked it past a deadline")
+    async def _judge_silence(self, executor: ExecutorProcess) -> None:
+        runs, is_overdue = await self._recovery.workload(self._worker_id, executor.pid)
+        missed = executor.missed_pulses  # It may have spoken meanwhile.
+        if is_overdue and missed > _SILENT_AFTER:
+            executor.kill("was killed, since a handler blocked it past a deadline")
+        elif not runs and not executor.is_retiring and missed > _SILENT_FOR_NOTHING_AFTER:
+            executor.kill("was killed, since it was blocked by code that belongs to no run")

@@ -25,8 +25,8 @@ class WorkerStore(Protocol):
 
     async def clock(self) -> ServerClock: ...
 
-    async def expire_leases(self, observed_since: datetime) -> list[str]:
-        """Retire workers that were silent for a whole lease since then. Returns their names."""
+    async def expire_leases(self, since: datetime, until: datetime) -> list[str]:
+        """Retire workers that were silent for a whole lease in that time. Returns their names."""
 
     async def prune(self) -> None: ...
 

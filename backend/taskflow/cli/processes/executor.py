@@ -1,11 +1,13 @@
 """An executor: the process that imports the app and runs its handlers."""
 
+import asyncio
 import json
 import os
 import signal
 import socket
 import sys
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 from taskflow.application.ports.handlers import Handler
@@ -15,6 +17,7 @@ from taskflow.infrastructure.process_groups import Reaper
 from taskflow.infrastructure.process_log import configure_logging
 from taskflow.runtime.capture import capture_output
 from taskflow.runtime.frames import frame
+from taskflow.runtime.loops import patiently, run_past_exits
 from taskflow.runtime.reports import Message, Ready, Refused
 from taskflow.runtime.shutdown import Shutdown
 from taskflow.sdk.app import App
@@ -26,6 +29,7 @@ COMMAND = [sys.executable, "-P", "-c", f"from {__name__} import main; main()"]
 
 _TERM_GRACE = 2
 _EXIT_LIMIT = 3
+_SPARE_THREADS = 32
 
 
 def main() -> None:
@@ -44,7 +48,10 @@ def main() -> None:
 
             shutdown = Shutdown()
             shutdown.listen()
-            services = await Services.open(settings)
+            # Every slot may need a thread, and asyncio's own pool goes by the number of cores.
+            threads = ThreadPoolExecutor(settings.concurrency + _SPARE_THREADS)
+            asyncio.get_running_loop().set_default_executor(threads)
+            services = await patiently(lambda: Services.open(settings))
             with closing(Reaper(_TERM_GRACE)) as reaper:
                 handlers = {**BASIC_HANDLERS, **_handlers(app)}
                 declared = [job.definition for job in app.jobs.values()]
@@ -61,7 +68,8 @@ def main() -> None:
         try:
             settings = load_settings()
             app = _load(settings)
-            uvloop.run(work())
+            with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+                run_past_exits(runner.get_loop(), work())
         except TaskFlowError as error:
             report(Refused(str(error)))
             sys.stdout.flush()

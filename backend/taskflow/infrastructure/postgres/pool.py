@@ -8,6 +8,7 @@ from uuid import uuid4
 
 import asyncpg
 import msgspec
+import sqlalchemy.event
 import sqlalchemy.exc
 from sqlalchemy.dialects.postgresql.asyncpg import AsyncAdapt_asyncpg_connection
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
@@ -23,11 +24,13 @@ _OUTAGE = (
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
     asyncpg.ReadOnlySQLTransactionError,
+    asyncpg.IdleInTransactionSessionTimeoutError,
     asyncpg.InvalidAuthorizationSpecificationError,
     asyncpg.InvalidCatalogNameError,
 )
 # Providers print these for other drivers. asyncpg would send them on as server settings.
 _FOREIGN_PARAMETERS = {"channel_binding", "connect_timeout", "pgbouncer", "schema"}
+_SERVER_DEADLINES = ("statement_timeout", "idle_in_transaction_session_timeout")
 
 
 def driver_dsn(url: str) -> str:
@@ -47,12 +50,16 @@ class Pool:
             # It refuses planner settings. Uncached statements are planned afresh, so need none.
             self._options["statement_cache_size"] = 0
         else:
-            self._options["server_settings"] |= {"jit": "off", **planner}
+            # A client that is frozen or cut off cannot release its locks, so the server has
+            # deadlines too. They come later, and leave it to a live client to report its own.
+            limits = dict.fromkeys(_SERVER_DEADLINES, str(round((timeout + 1) * 1000)))
+            self._options["server_settings"] |= {"jit": "off", **planner, **limits}
         self._pgbouncer = pgbouncer
         self.timeout = timeout
         self.generation = 0
         self._spares: list[Lease] = []
         self._most_spares = size // 4
+        self._set_up_deadlines: dict[object, asyncio.TimerHandle] = {}
         self.engine = create_async_engine(
             "postgresql+asyncpg://",
             creator=self._connect,
@@ -66,6 +73,8 @@ class Pool:
             json_serializer=lambda value: msgspec.json.encode(value).decode(),
             json_deserializer=msgspec.json.decode,
         )
+        sqlalchemy.event.listen(self.engine.sync_engine, "connect", self._on_set_up)
+        sqlalchemy.event.listen(self.engine.sync_engine, "close", _hang_up)
 
     def lease(self) -> "Lease":
         return self._spares.pop() if self._spares else Lease(self)
@@ -107,7 +116,24 @@ class Pool:
             **({"prepared_statement_cache_size": 0} if self._pgbouncer else {}),
             prepared_statement_name_func=lambda: f"taskflow_{uuid4().hex}",
         )
+        # SQLAlchemy now makes queries of its own, before any lease's deadline applies.
+        self._set_up_deadlines[adapted] = asyncio.get_running_loop().call_later(
+            self.timeout, self._give_up_on, adapted
+        )
         return adapted
+
+    def _on_set_up(self, connection: AsyncAdapt_asyncpg_connection, _record: object) -> None:
+        if deadline := self._set_up_deadlines.pop(connection, None):
+            deadline.cancel()
+
+    def _give_up_on(self, connection: AsyncAdapt_asyncpg_connection) -> None:
+        del self._set_up_deadlines[connection]
+        _hang_up(connection)
+
+
+def _hang_up(connection: AsyncAdapt_asyncpg_connection, _record: object = None) -> None:
+    """A polite close waits for the server, for ever if that is silent."""
+    connection.driver_connection.terminate()
 
 
 def _reason(error: BaseException) -> str:
@@ -144,7 +170,7 @@ class Lease:
         return self
 
     async def __aexit__(self, _type: object, error: BaseException | None, _trace: object) -> None:
-        self.suspend()
+        self._suspend()
         seen = error and self._pool.translate(TimeoutError() if self._expired else error)
         # A cancelled statement may still be running, so its connection is of no use either.
         if self.driver.is_closed() or (error and not isinstance(error, Exception)):
@@ -156,10 +182,15 @@ class Lease:
 
     def renew(self) -> None:
         """Give the next statement the full time."""
-        self.suspend()
+        self._suspend()
         self._deadline = asyncio.get_running_loop().call_later(self._pool.timeout, self._expire)
 
-    def suspend(self) -> None:
+    async def lift_deadlines(self) -> None:
+        """For the rest of the transaction, which may take as long as it needs."""
+        await self.driver.execute(";".join(f"SET LOCAL {name} = 0" for name in _SERVER_DEADLINES))
+        self._suspend()
+
+    def _suspend(self) -> None:
         if self._deadline:
             self._deadline.cancel()
 

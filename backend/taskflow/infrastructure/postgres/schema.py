@@ -29,9 +29,9 @@ async def migrate(database: Database) -> bool:
     if await _revision(database) == LATEST:
         return False
     async with database.connection() as lease:
-        lease.suspend()
         _check_server(lease.driver.get_server_version().major, lease.driver.get_settings())
         async with lease.driver.transaction():
+            await lease.lift_deadlines()
             await lease.driver.execute("SELECT pg_advisory_xact_lock($1)", _MIGRATION_LOCK)
             if await _revision(database) == LATEST:
                 return False

@@ -20,14 +20,19 @@ _KEPT_FOR = timedelta(days=400)
 _LIVE = workers.c.status.in_(["online", "draining"])
 _TICKET = executors.c["id", "worker_id", "epoch"]
 
+# An executor that enlists while its worker is being marked is not seen yet. The next pass gets it.
 _EXPIRE = """
 WITH lost AS (
     UPDATE taskflow.workers SET status = 'lost', running = 0
     WHERE status IN ('online', 'draining')
-        AND greatest(heartbeat_at, $1) + lease_ms * interval '1 ms' < now()
+        AND greatest(heartbeat_at, $1) + lease_ms * interval '1 ms' < $2
     RETURNING id, name
 ), retired AS (
-    UPDATE taskflow.executors SET retired = true WHERE worker_id = ANY(ARRAY(SELECT id FROM lost))
+    UPDATE taskflow.executors SET retired = true
+    WHERE NOT retired AND worker_id <> ALL(ARRAY(
+        SELECT id FROM taskflow.workers WHERE status IN ('online', 'draining')
+        EXCEPT SELECT id FROM lost
+    ))
 )
 SELECT name FROM lost
 """
@@ -70,8 +75,8 @@ class PostgresWorkerStore:
         rows = await self._database.hot("SELECT now(), pg_postmaster_start_time()")
         return ServerClock(*rows[0])
 
-    async def expire_leases(self, observed_since: datetime) -> list[str]:
-        return [row[0] for row in await self._database.hot(_EXPIRE, observed_since)]
+    async def expire_leases(self, since: datetime, until: datetime) -> list[str]:
+        return [row[0] for row in await self._database.hot(_EXPIRE, since, until)]
 
     async def prune(self) -> None:
         old = workers.c.heartbeat_at < func.now() - _KEPT_FOR
