@@ -6,6 +6,7 @@ import socket
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_type_hints
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta
@@ -93,7 +94,7 @@ def _from_file(path: Path) -> dict[str, Any]:
             similar = difflib.get_close_matches(str(name).lower(), _TYPES, n=1)
             hint = f"; did you mean {similar[0]}?" if similar else ""
             raise InvalidInput(f"{path}: {name}", f"is not a setting{hint}")
-        if value is not None:
+        if value not in (None, ""):
             values[name] = _parse(name, value, f"{path}: {name}")
     return values
 
@@ -122,8 +123,8 @@ def _parse(name: str, value: Any, source: str) -> Any:
         value = [item.strip() for item in value.split(",") if item.strip()]
     elif name == "log_level":
         value = str(value).lower()
-    elif name in _SCHEMES and str(value).split("://")[0].split("+")[0] not in _SCHEMES[name]:
-        raise InvalidInput(source, f"must be a URL that starts with {_SCHEMES[name][0]}://")
+    elif name in _SCHEMES:
+        _check_url(str(value), _SCHEMES[name], source)
     try:
         with naming_the_field():
             return msgspec.convert(value, _TYPES[name], strict=False, dec_hook=_absolute_path)
@@ -131,5 +132,23 @@ def _parse(name: str, value: Any, source: str) -> Any:
         raise InvalidInput(source, error.reason) from None
 
 
+def _check_url(url: str, schemes: tuple[str, ...], source: str) -> None:
+    """The drivers' own complaints would quote a part of the password."""
+    scheme, separator, _ = url.partition("://")
+    if not separator or scheme.split("+")[0] not in schemes:
+        raise InvalidInput(source, f"must be a URL that starts with {schemes[0]}://")
+    try:
+        # Postgres takes a list of hosts.
+        for address in urlsplit(url).netloc.rpartition("@")[2].split(","):
+            _port = urlsplit(f"//{address}").port
+    except ValueError:
+        raise InvalidInput(
+            source, "has a bad host or port; in a password, write / ? # [ ] as %2F %3F %23 %5B %5D"
+        ) from None
+
+
 def _absolute_path(_: type, value: Any) -> Path:
-    return Path(value).expanduser().absolute()
+    try:
+        return Path(value).expanduser().absolute()
+    except RuntimeError:
+        raise ValueError("starts with the home of a user who does not exist") from None

@@ -94,16 +94,18 @@ class Auth:
             )
 
     async def _verify(self, email: str, password: str, address: str) -> Account | None:
+        account = await self._users.find(email) if "@" in email else None
+        # Guesses count against one password, so a reset lets its owner straight back in.
+        target = f"{email} {account.credential_version if account else 0}"
         limits = {
-            f"login {address} {email}": _PER_PAIR,
+            f"login {address} {target}": _PER_PAIR,
             f"login from {address}": _PER_ADDRESS,
-            f"login as {email}": _PER_EMAIL,
+            f"login as {target}": _PER_EMAIL,
         }
         # Counted before the check and refunded after, or guesses in parallel would all pass.
         for key, limit in limits.items():
             if wait := await self._throttle.hit(key, limit, _WINDOW):
                 raise Throttled(f"too many failed logins: try again in {wait} seconds", wait)
-        account = await self._users.find(email) if "@" in email else None
         if not await self._passwords.verify(password, account.password_hash if account else None):
             return None
         for key in limits:

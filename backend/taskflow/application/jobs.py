@@ -7,7 +7,7 @@ from taskflow.application.paging import page_of, text_cursor
 from taskflow.application.ports.backlog import Backlog
 from taskflow.application.ports.definitions import JobStore
 from taskflow.application.runs import Runs
-from taskflow.domain.documents import Page, check_instant, parse_id
+from taskflow.domain.documents import Page, check_instant, is_id
 from taskflow.domain.errors import Conflict, InvalidInput, NotFound
 from taskflow.domain.jobs import Job, JobDefinition, JobFilter, JobStatus, check_definition, patched
 from taskflow.domain.runs import UNFINISHED, RunFilter, Selection
@@ -30,7 +30,12 @@ class Jobs:
         return job
 
     async def id_of(self, reference: str | None) -> int | None:
-        return None if reference is None else int((await self.get(reference)).id)
+        """For a filter. A removed job keeps its history, which its ID still finds."""
+        if reference is None:
+            return None
+        if is_id(reference) and await self._store.by_ids([int(reference)]):
+            return int(reference)
+        return int((await self.get(reference)).id)
 
     async def run_filter(self, selection: Selection) -> RunFilter:
         if selection == Selection():
@@ -38,8 +43,11 @@ class Jobs:
         check_instant(selection.since, "since")
         check_instant(selection.until, "until")
         ids = selection.ids
+        for index, run_id in enumerate(ids or ()):
+            if not is_id(run_id):
+                raise InvalidInput(f"ids[{index}]", "is not a run's ID")
         return RunFilter(
-            None if ids is None else tuple(parse_id(run_id, "run") for run_id in ids),
+            None if ids is None else tuple(map(int, ids)),
             await self.id_of(selection.job),
             selection.queue,
             tuple(selection.status),

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import contextvars
 from collections import defaultdict
+from itertools import chain
 
 from taskflow.application.ports.runs import RunReader
 from taskflow.domain.documents import parse_id
@@ -50,13 +51,23 @@ class Results:
         if self._poller:
             self._poller.cancel()
             await asyncio.wait([self._poller])
+        self._fail_waiters(Unavailable("the connection was closed during the wait"))
+
+    def _fail_waiters(self, error: Exception) -> None:
+        for waiter in chain.from_iterable(self._waiters.values()):
+            if not waiter.done():
+                waiter.set_exception(error)
 
     async def _poll(self) -> None:
         pause = _FIRST_PAUSE
         while self._waiters:
             self._joined.clear()
-            with contextlib.suppress(Unavailable):
+            try:
                 await self._look(list(self._waiters))
+            except Unavailable:
+                pass  # The runs outlast an outage, and so does the wait.
+            except Exception as error:
+                self._fail_waiters(error)
             # The more runs are awaited, the more a look costs.
             await asyncio.sleep(_FIRST_PAUSE + len(self._waiters) / 20_000)
             with contextlib.suppress(TimeoutError):

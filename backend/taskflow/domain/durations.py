@@ -17,7 +17,7 @@ _PARTS = re.compile(rf"(?:{_PART.pattern}){{1,5}}")
 def to_ms(duration: Duration, field: str = "") -> int:
     """Milliseconds in `90` (seconds), `90s`, `1h30m` or a timedelta."""
     seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
-    text = seconds.strip().lower() if isinstance(seconds, str) else f"{seconds:f}"
+    text = f"{seconds:f}" if isinstance(seconds, float) else str(seconds).strip().lower()
     if re.fullmatch(_NUMBER, text):
         text += "s"
     if not _PARTS.fullmatch(text):

@@ -1,7 +1,7 @@
 """A job is a definition: which handler runs, where, and under what policy."""
 
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import msgspec
 
@@ -17,6 +17,8 @@ from taskflow.domain.documents import (
 from taskflow.domain.errors import InvalidInput
 from taskflow.domain.payloads import check_value, encode_payload
 from taskflow.domain.retry import RetryOptions, RetryPolicy
+
+S = TypeVar("S", bound=msgspec.Struct)
 
 Isolation: TypeAlias = Literal["shared", "process"]
 JobStatus: TypeAlias = Literal["active", "paused"]
@@ -95,21 +97,23 @@ def check_definition(job: JobDefinition) -> None:
 
 
 def patched(job: JobDefinition, patch: dict[str, Any]) -> JobDefinition:
-    check_value(patch, "")
+    for field, value in patch.items():
+        check_value(value, field)
     merged = merge_patch(msgspec.to_builtins(job), patch)
     # A payload is the user's own data: its nulls are values, not removals.
     merged["payload"] = patch.get("payload", job.payload)
     return convert(merged, JobDefinition)
 
 
-def redeclared(job: JobDefinition, before: JobDefinition, after: JobDefinition) -> JobDefinition:
+def redeclared(current: S, before: S, after: S) -> S:
     """Apply what changed in code, and keep what operators have edited since."""
-    changes = {
-        field: getattr(after, field)
-        for field in JobDefinition.__struct_fields__
-        if getattr(after, field) != getattr(before, field)
-    }
-    return msgspec.structs.replace(job, **changes)
+    changes = {}
+    for field in current.__struct_fields__:
+        kept, old, new = (getattr(version, field) for version in (current, before, after))
+        if new != old:
+            are_nested = all(isinstance(value, msgspec.Struct) for value in (kept, old, new))
+            changes[field] = redeclared(kept, old, new) if are_nested else new
+    return msgspec.structs.replace(current, **changes)
 
 
 def _check_name(name: str, field: str) -> None:

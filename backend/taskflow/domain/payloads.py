@@ -4,6 +4,7 @@ import dataclasses
 import json
 import math
 import re
+from pathlib import PurePath
 from typing import Any, TypeVar
 
 import msgspec
@@ -24,6 +25,8 @@ _TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 
 
 def _dump_model(value: Any) -> Any:
+    if isinstance(value, PurePath):
+        return str(value)
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json", by_alias=True)
     raise TypeError(f"{type(value).__name__} cannot be written as JSON")
@@ -35,11 +38,11 @@ _encode = msgspec.json.Encoder(enc_hook=_dump_model).encode
 def encode_payload(value: Any) -> str:
     try:
         encoded = _encode(value)
+        text = encoded.decode()
     except (TypeError, ValueError, RecursionError) as error:
         check_value(value, "payload")
         raise InvalidInput("payload", str(error)) from None
     _check_size(encoded, "payload")
-    text = encoded.decode()
     # NaN is written as null. Most payloads show none of the signs, and skip the walk.
     if "null" in text or _needs_a_walk(text):
         check_value(value, "payload")
@@ -50,7 +53,13 @@ def check_payload(raw: bytes) -> str:
     """A payload that arrived as JSON is kept as it was written, so every digit survives."""
     _check_size(raw, "payload")
     text = raw.decode(errors="surrogateescape")
-    if _needs_a_walk(text) or (not text.isascii() and _UNSTORABLE.search(text)):
+    try:
+        # Only its syntax is checked by now, which lets through bad UTF-8 and 1e999.
+        msgspec.json.decode(raw)
+    except (ValueError, RecursionError) as error:
+        _check_text(text, "payload")
+        raise InvalidInput("payload", str(error)) from None
+    if _needs_a_walk(text):
         _check_text(text, "payload")
     return text
 
@@ -62,6 +71,9 @@ def decode_document(body: bytes, into: type[T]) -> T:
     try:
         document = msgspec.json.decode(body, type=into)
     except msgspec.ValidationError as error:
+        # Inside free-form JSON, msgspec's path leaves out the keys.
+        if "[...]" in str(error):
+            _check_text(body.decode(errors="surrogateescape"), "")
         raise invalid_input(error) from None
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         # A lenient parser gets far enough to name the field.
@@ -103,7 +115,7 @@ def encode_result(value: Any) -> str:
     except (TypeError, ValueError, RecursionError) as error:
         raise InvalidInput("result", str(error)) from None
     _check_size(encoded, "result")
-    return encoded.decode()
+    return encoded.decode(errors="replace")
 
 
 def clean_text(text: str) -> str:

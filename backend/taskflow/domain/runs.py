@@ -74,7 +74,8 @@ class RunOptions(Value, frozen=True, omit_defaults=True):
 
 
 class RunRequest(RunOptions, frozen=True):
-    payload: Raw = Raw()
+    # Through a factory, as every Raw default is: JSON Schema could not show it as a value.
+    payload: Raw = msgspec.field(default_factory=Raw)
 
     def checked(self) -> tuple[RunOptions, str | None]:
         self.check()
@@ -90,8 +91,8 @@ class RunIds(View):
     ids: list[str]
 
 
-class RetryRequest(Document, omit_defaults=True):
-    payload: Raw = Raw()
+class RetryRequest(Document):
+    payload: Raw = msgspec.field(default_factory=Raw)
     """Replaces the run's payload."""
 
 
@@ -132,7 +133,7 @@ class RunSummary(View, kw_only=True):
 
 class Run(RunSummary, kw_only=True):
     payload: Raw
-    result: Raw = NULL
+    result: Raw = msgspec.field(default_factory=lambda: NULL)
     overrides: Overrides = Overrides()
     attempts: list[Attempt] = []
     logs: list[LogLine] = []

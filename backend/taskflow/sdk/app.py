@@ -98,6 +98,8 @@ class JobDecorator:
             raise TypeError(f"@app.job has no option {unknown.pop()!r}")
         if function is None:
             return JobDecorator(self._jobs, self._link, chosen)
+        if not callable(function):
+            raise TypeError(f"@app.job takes options by name, as in @app.job(name={function!r})")
         job = DeclaredJob(function, _definition(function, chosen), self._link)
         name = job.definition.name
         if name in self._jobs:

@@ -11,12 +11,16 @@ from taskflow.sdk.app import App
 
 def load_app(reference: str) -> App:
     module_name, _, attribute = reference.partition(":")
-    module_name = module_name.removesuffix(".py").replace("/", ".")
+    module_name = ".".join(Path(module_name.removesuffix(".py")).parts)
+    if not all(module_name.split(".")) or module_name.startswith("/"):
+        raise StartupError(
+            f"{reference!r} names no module under {Path.cwd()}: give --app as module:attribute"
+        )
     attribute = attribute or "app"
     sys.path.insert(0, str(Path.cwd()))
     try:
         module = importlib.import_module(module_name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(
             f"{error.name}."
         ):
@@ -40,7 +44,7 @@ def load_app(reference: str) -> App:
     return app
 
 
-def _users_part(error: Exception) -> str:
+def _users_part(error: BaseException) -> str:
     trace = traceback.TracebackException.from_exception(error)
     trace.stack[:] = [frame for frame in trace.stack[1:] if "importlib" not in frame.filename]
     return "".join(trace.format()).rstrip()

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import PurePath
 from typing import Any, get_args, get_type_hints
 
 import msgspec
@@ -17,6 +18,10 @@ _EXAMPLES = {str: "text", int: 1, float: 1.5, bool: True}
 def _load_model(kind: Any, value: Any) -> Any:
     if hasattr(kind, "model_validate"):
         return kind.model_validate(value)
+    if kind is object:
+        return value
+    if issubclass(kind, PurePath):
+        return kind(value)
     raise TypeError(f"{kind.__name__} cannot be read from JSON")
 
 
@@ -47,7 +52,7 @@ class Signature:
         )
         self._decode = msgspec.json.Decoder(arguments, dec_hook=_load_model).decode
         returns = hints.get("return", Any)
-        self.decode_result = msgspec.json.Decoder(returns, dec_hook=_load_model).decode
+        self._decode_result = msgspec.json.Decoder(returns, dec_hook=_load_model).decode
 
     def bind(self, values: Sequence[Any], named: dict[str, Any]) -> dict[str, Any]:
         if len(values) > len(self._positional):
@@ -74,6 +79,12 @@ class Signature:
         except msgspec.ValidationError as error:
             raise invalid_input(error).under("payload") from None
         return msgspec.json.decode(payload) | arguments if self._takes_extras else arguments
+
+    def decode_result(self, result: msgspec.Raw) -> Any:
+        try:
+            return self._decode_result(result)
+        except msgspec.ValidationError as error:
+            raise invalid_input(error).under("result") from None
 
     def example(self) -> dict[str, Any] | None:
         """Arguments that would pass, if simple ones do."""

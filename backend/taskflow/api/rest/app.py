@@ -6,7 +6,7 @@ from litestar import Litestar, Router
 from litestar.datastructures import State
 
 from taskflow.api.rest import analytics, auth, dlq, enqueue, health, jobs, runs, users, workers
-from taskflow.api.rest.openapi import AnyJson, openapi_config
+from taskflow.api.rest.openapi import StructSchemas, openapi_config
 from taskflow.api.rest.problems import problem_response
 from taskflow.api.rest.request import MAX_BODY, Call, authenticate
 from taskflow.application.use_cases import UseCases
@@ -26,6 +26,7 @@ def _guarded(module: ModuleType) -> Router:
 
 def create_app(use_cases: UseCases) -> Litestar:
     guarded = (auth, users, jobs, enqueue, runs, dlq, workers, analytics)
+    structs = StructSchemas()
     return Litestar(
         [
             *health.handlers,
@@ -36,7 +37,7 @@ def create_app(use_cases: UseCases) -> Litestar:
         request_class=Call,
         request_max_body_size=MAX_BODY,
         exception_handlers={Exception: problem_response},
-        openapi_config=openapi_config(),
-        plugins=[AnyJson()],
+        openapi_config=openapi_config(structs),
+        plugins=[structs],
         logging_config=None,
     )

@@ -4,7 +4,7 @@ import re
 from typing import Annotated
 
 from litestar import post
-from litestar.params import Parameter
+from litestar.params import FromPath, HeaderParameter, JSONBody
 
 from taskflow.api.rest.request import Call
 from taskflow.application.enqueuing import MAX_BULK_BYTES, Order
@@ -12,8 +12,8 @@ from taskflow.domain.runs import BulkRequest, Run, RunIds, RunRequest
 
 IdempotencyKey = Annotated[
     str | None,
-    Parameter(
-        header="Idempotency-Key",
+    HeaderParameter(
+        name="Idempotency-Key",
         description="A repeat with the same key and body makes no new run, for 48 hours.",
     ),
 ]
@@ -28,7 +28,9 @@ def unquoted(key: str | None) -> str | None:
 
 
 @post("/jobs/{job:str}/runs")
-async def enqueue(request: Call, job: str, data: RunRequest, key: IdempotencyKey = None) -> Run:
+async def enqueue(
+    request: Call, job: FromPath[str], data: JSONBody[RunRequest], key: IdempotencyKey = None
+) -> Run:
     options, payload = data.checked()
     order = Order(options, [payload])
     receipt = await request.use.enqueuing.enqueue(request.user, job, [order], unquoted(key))
@@ -37,7 +39,7 @@ async def enqueue(request: Call, job: str, data: RunRequest, key: IdempotencyKey
 
 @post("/jobs/{job:str}/runs/bulk", request_max_body_size=MAX_BULK_BYTES)
 async def enqueue_many(
-    request: Call, job: str, data: BulkRequest, key: IdempotencyKey = None
+    request: Call, job: FromPath[str], data: JSONBody[BulkRequest], key: IdempotencyKey = None
 ) -> RunIds:
     """Up to 10,000 runs, all or none. The IDs come in the order of the runs."""
     enqueuing = request.use.enqueuing

@@ -46,7 +46,9 @@ def _from_framework(request: Request[Any, Any, Any], error: Exception) -> Except
     if isinstance(error, ValidationException):
         if isinstance(error.extra, list) and error.extra:
             first = error.extra[0]
-            return InvalidInput(first.get("key") or "", first["message"])
+            # Litestar names the handler's argument, which is camelCase on the wire.
+            field = re.sub("_([a-z])", lambda match: match[1].upper(), first.get("key") or "")
+            return InvalidInput(field, first["message"][:1].lower() + first["message"][1:])
         missing = re.search(r"parameter '(\w+)'", error.detail)
         return (
             InvalidInput(missing[1], "is required") if missing else InvalidInput("", error.detail)

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from litestar import Request
 from litestar.connection import ASGIConnection
 from litestar.handlers import BaseRouteHandler
-from litestar.params import Parameter
+from litestar.params import QueryParameter
 
 from taskflow.application.use_cases import UseCases
 from taskflow.domain.documents import MAX_PAGE
@@ -17,8 +17,8 @@ from taskflow.domain.users import Actor
 # Room for the largest payload, so that one a little too large is told so by name.
 MAX_BODY = 2 * MAX_PAYLOAD_BYTES
 
-Limit = Annotated[int, Parameter(ge=1, le=MAX_PAGE)]
-Cursor = Annotated[str | None, Parameter(description="The `nextCursor` of the page before.")]
+Limit = Annotated[int, QueryParameter(ge=1, le=MAX_PAGE)]
+Cursor = Annotated[str | None, QueryParameter(description="The `nextCursor` of the page before.")]
 
 
 class Call(Request[Actor, Any, Any]):

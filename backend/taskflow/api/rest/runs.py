@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from litestar import get, post
-from litestar.params import Parameter
+from litestar.params import FromQuery, JSONBody, PathParameter, QueryParameter
 
 from taskflow.api.rest.request import Call, Cursor, Limit
 from taskflow.domain.documents import Page, convert
@@ -12,18 +12,18 @@ from taskflow.domain.logs import LogLine
 from taskflow.domain.payloads import check_payload
 from taskflow.domain.runs import Affected, RetryRequest, Run, RunResult, RunSummary, Selection
 
-Statuses = Annotated[list[str] | None, Parameter(description="Repeated, or comma-separated.")]
-RunId = Annotated[str, Parameter(title="The run's ID")]
+Statuses = Annotated[list[str] | None, QueryParameter(description="Repeated, or comma-separated.")]
+RunId = Annotated[str, PathParameter(title="The run's ID")]
 
 
 @get("/runs")
 async def list_runs(
     request: Call,
-    job: str | None = None,
-    queue: str | None = None,
+    job: FromQuery[str | None] = None,
+    queue: FromQuery[str | None] = None,
     status: Statuses = None,
-    since: Annotated[datetime | None, Parameter(description="Created at or after.")] = None,
-    until: Annotated[datetime | None, Parameter(description="Created before.")] = None,
+    since: Annotated[datetime | None, QueryParameter(description="Created at or after.")] = None,
+    until: Annotated[datetime | None, QueryParameter(description="Created before.")] = None,
     cursor: Cursor = None,
     limit: Limit = 50,
 ) -> Page[RunSummary]:
@@ -45,7 +45,8 @@ async def get_result(
     request: Call,
     run: RunId,
     wait_ms: Annotated[
-        int, Parameter(query="waitMs", ge=0, le=60_000, description="How long to wait for the end.")
+        int,
+        QueryParameter(name="waitMs", ge=0, le=60_000, description="How long to wait for the end."),
     ] = 0,
 ) -> RunResult:
     results = request.use.results
@@ -57,9 +58,9 @@ async def get_logs(
     request: Call,
     run: RunId,
     cursor: Annotated[
-        str | None, Parameter(description="`<attempt>-<line>` to go on after.")
+        str | None, QueryParameter(description="`<attempt>-<line>` to go on after.")
     ] = None,
-    limit: Annotated[int, Parameter(ge=1, le=10_000)] = 1000,
+    limit: Annotated[int, QueryParameter(ge=1, le=10_000)] = 1000,
 ) -> Page[LogLine]:
     return await request.use.runs.logs(run, cursor, limit)
 
@@ -71,21 +72,21 @@ async def cancel_run(request: Call, run: RunId) -> Run:
 
 
 @post("/runs/{run:str}/retry", status_code=200)
-async def retry_run(request: Call, run: RunId, data: RetryRequest) -> Run:
+async def retry_run(request: Call, run: RunId, data: JSONBody[RetryRequest]) -> Run:
     """Reopen a finished run, with its history kept and its attempts renewed."""
     payload = check_payload(bytes(data.payload)) if data.payload else None
     return await request.use.runs.retry(request.user, run, payload)
 
 
 @post("/runs/cancel", status_code=200)
-async def cancel_runs(request: Call, data: Selection) -> Affected:
+async def cancel_runs(request: Call, data: JSONBody[Selection]) -> Affected:
     """Cancel the unfinished runs that match."""
     where = await request.use.jobs.run_filter(data)
     return Affected(await request.use.runs.cancel_matching(request.user, where))
 
 
 @post("/runs/retry", status_code=200)
-async def retry_runs(request: Call, data: Selection) -> Affected:
+async def retry_runs(request: Call, data: JSONBody[Selection]) -> Affected:
     """Reopen the finished runs that match."""
     where = await request.use.jobs.run_filter(data)
     return Affected(await request.use.runs.retry_matching(request.user, where))

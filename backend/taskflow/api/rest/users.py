@@ -1,6 +1,7 @@
 """People. `{user}` is an ID or an email."""
 
 from litestar import delete, get, patch, post
+from litestar.params import FromPath, JSONBody
 
 from taskflow.api.rest.request import Call, Cursor, Limit
 from taskflow.domain.documents import Page
@@ -13,23 +14,23 @@ async def list_users(request: Call, cursor: Cursor = None, limit: Limit = 100) -
 
 
 @post("/users")
-async def create_user(request: Call, data: NewUser) -> User:
+async def create_user(request: Call, data: JSONBody[NewUser]) -> User:
     return await request.use.users.create(request.user, data)
 
 
 @get("/users/{user:str}")
-async def get_user(request: Call, user: str) -> User:
+async def get_user(request: Call, user: FromPath[str]) -> User:
     return await request.use.users.get(request.user, user)
 
 
 @patch("/users/{user:str}")
-async def update_user(request: Call, user: str, data: UserChange) -> User:
+async def update_user(request: Call, user: FromPath[str], data: JSONBody[UserChange]) -> User:
     """Change a role or reset a password. Either applies to tokens that are already out."""
     return await request.use.users.update(request.user, user, data)
 
 
 @delete("/users/{user:str}")
-async def remove_user(request: Call, user: str) -> None:
+async def remove_user(request: Call, user: FromPath[str]) -> None:
     await request.use.users.remove(request.user, user)
 
 

@@ -1,5 +1,7 @@
 """Enqueuing a run of a job."""
 
+import os
+
 import click
 import msgspec
 
@@ -23,7 +25,7 @@ def enqueue(job: str, payload: str | None, wait: bool) -> None:
     """
     client = connect()
     with within("--payload"):
-        value = decode_document(payload.encode(), msgspec.Raw) if payload else msgspec.UNSET
+        value = decode_document(os.fsencode(payload), msgspec.Raw) if payload else msgspec.UNSET
     run = client.jobs.enqueue(job, value)
     if not wait:
         click.echo(run.id)

@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 import msgspec
 
+from taskflow.domain.documents import within
 from taskflow.domain.jobs import Job, JobStatus
 from taskflow.domain.payloads import encode_payload
 from taskflow.domain.runs import Run, RunIds
@@ -57,7 +58,10 @@ class Jobs(Resource):
     ) -> list[str]:
         """Up to 10,000 runs, all or none. Returns their IDs."""
         shared = msgspec.to_builtins(run_options(**options))
-        runs = [shared | {"payload": msgspec.Raw(encode_payload(item))} for item in payloads]
+        runs = []
+        for index, payload in enumerate(payloads):
+            with within(f"runs[{index}]"):
+                runs.append(shared | {"payload": msgspec.Raw(encode_payload(payload))})
         path = f"jobs/{segment(job)}/runs/bulk"
         return self._http.post(path, RunIds, {"runs": runs}, idempotency_key).ids
 

@@ -49,7 +49,7 @@ class Http:
             self.use_token(token)
 
     def use_token(self, token: str) -> None:
-        self._client.headers["Authorization"] = f"Bearer {token}"
+        self._client.headers["Authorization"] = f"Bearer {_checked(token.strip())}"
 
     def get(self, path: str, into: type[T], **query: Any) -> T:
         return self.send("GET", path, into, query=query)
@@ -109,6 +109,13 @@ class Http:
 
     def close(self) -> None:
         self._client.close()
+
+
+def _checked(token: str) -> str:
+    # httpx would refuse it too, but with the token in its message.
+    if not (token and token.isascii() and token.isprintable()):
+        raise InvalidInput("token", "must be one line of ASCII")
+    return token
 
 
 def _quoted(key: str) -> bytes:
