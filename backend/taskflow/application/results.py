@@ -39,7 +39,8 @@ class Results:
         if self._poller is None or self._poller.done():
             self._poller = asyncio.create_task(self._poll(), context=contextvars.Context())
         try:
-            return await asyncio.wait_for(finished, timeout)
+            async with asyncio.timeout(timeout):
+                return await finished
         except TimeoutError:
             return await self.current(run_id)
         finally:
@@ -48,10 +49,10 @@ class Results:
                 del self._waiters[key]
 
     async def close(self) -> None:
+        self._fail_waiters(Unavailable("the connection was closed during the wait"))
         if self._poller:
             self._poller.cancel()
             await asyncio.wait([self._poller])
-        self._fail_waiters(Unavailable("the connection was closed during the wait"))
 
     def _fail_waiters(self, error: Exception) -> None:
         for waiter in chain.from_iterable(self._waiters.values()):
@@ -71,7 +72,9 @@ class Results:
             # The more runs are awaited, the more a look costs.
             await asyncio.sleep(_FIRST_PAUSE + len(self._waiters) / 20_000)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._joined.wait(), pause)
+                # Not `wait_for`, which on Python 3.11 can swallow a cancellation.
+                async with asyncio.timeout(pause):
+                    await self._joined.wait()
             pause = _FIRST_PAUSE if self._joined.is_set() else min(pause * 1.5, _LONGEST_PAUSE)
 
     async def _look(self, ids: list[int]) -> None:
