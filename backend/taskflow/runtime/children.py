@@ -20,6 +20,8 @@ from taskflow.runtime.frames import FrameReader, frame
 from taskflow.runtime.loops import wait_for_event
 
 _TERM_GRACE = 1.0
+# A dead child's output is read at once, unless the log is backed up or a stray holds the socket.
+_LAST_WORDS = 0.5
 _IDLE_LIFETIME = 60.0
 _FORK_SERVER_SET_UP = "taskflow.runtime.fork_server"
 
@@ -52,6 +54,18 @@ class Child:
     def signal(self, number: signal.Signals) -> None:
         if not self.exited.is_set():
             signal_group(self.pid, number)
+
+    async def follow(
+        self, attempt: ActiveAttempt, room: Callable[[], Awaitable[None]]
+    ) -> Ending | None:
+        """Pass on what the handler writes, until it ends or its process does."""
+        while reply := await _replies.receive(self.reader):
+            if isinstance(reply, inside.Ended):
+                return reply.ending
+            if isinstance(reply, inside.Wrote):
+                attempt.write(reply.stream, reply.text, reply.level)
+                await room()
+        return None
 
     async def end(self) -> None:
         # On the socket, since the writer would do it only after the signal.
@@ -102,17 +116,18 @@ class ChildPool:
         child.writer.write(
             frame(inside.Assignment(attempt.claim, msgspec.json.encode(attempt.job)))
         )
+        following = asyncio.create_task(child.follow(attempt, room))
         try:
-            while reply := await _replies.receive(child.reader):
-                if isinstance(reply, inside.Ended):
-                    child.idle_since = monotonic()
-                    self._idle.append(child)
-                    return reply.ending
-                if isinstance(reply, inside.Wrote):
-                    attempt.write(reply.stream, reply.text, reply.level)
-                    await room()
+            if ending := await asyncio.shield(following):
+                child.idle_since = monotonic()
+                self._idle.append(child)
+                return ending
         except asyncio.CancelledError:
-            await self._discard(child)
+            # What the handler writes as it unwinds belongs in its log too.
+            await child.end()
+            await asyncio.wait([following], timeout=_LAST_WORDS)
+            following.cancel()
+            child.writer.close()
             raise
         await self._discard(child)
         return ended(Outcome.LOST, f"its process {describe_exit(child.exit_code)}")
