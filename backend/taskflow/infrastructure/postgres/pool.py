@@ -31,6 +31,13 @@ _OUTAGE = (
 # Providers print these for other drivers. asyncpg would send them on as server settings.
 _FOREIGN_PARAMETERS = {"channel_binding", "connect_timeout", "pgbouncer", "schema"}
 _SERVER_DEADLINES = ("statement_timeout", "idle_in_transaction_session_timeout")
+# Neither deadline runs while the server waits between preparing a statement and executing it.
+# A machine that vanishes just then would keep its locks for the two hours of TCP's defaults.
+_KEEPALIVES = {
+    "tcp_keepalives_idle": "10",
+    "tcp_keepalives_interval": "5",
+    "tcp_keepalives_count": "4",
+}
 
 
 def driver_dsn(url: str) -> str:
@@ -53,7 +60,7 @@ class Pool:
             # A client that is frozen or cut off cannot release its locks, so the server has
             # deadlines too. They come later, and leave it to a live client to report its own.
             limits = dict.fromkeys(_SERVER_DEADLINES, str(round((timeout + 1) * 1000)))
-            self._options["server_settings"] |= {"jit": "off", **planner, **limits}
+            self._options["server_settings"] |= {"jit": "off", **planner, **limits, **_KEEPALIVES}
         self._pgbouncer = pgbouncer
         self.timeout = timeout
         self.generation = 0
