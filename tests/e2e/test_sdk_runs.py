@@ -133,6 +133,15 @@ async def test_a_cancel_stops_running_code(jobs, kind):
     assert (await messages(run))[-1] == "cleaned up"
 
 
+async def test_a_handler_that_is_stopped_in_the_middle_of_a_write_keeps_its_last_words(jobs):
+    run = await jobs.babble.enqueue()
+    await eventually(lambda: messages(run))
+    await run.cancel()
+    with pytest.raises(RunFailed, match="was cancelled"):
+        await run.result(PATIENCE)
+    assert (await messages(run))[-1].lstrip("x") == "cleaned up"
+
+
 async def test_a_delayed_run_starts_no_earlier_than_asked(jobs):
     soon = datetime.now(UTC) + timedelta(milliseconds=300)
     for options in ({"run_at": soon}, {"delay": "300ms"}):

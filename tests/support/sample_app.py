@@ -114,6 +114,15 @@ async def async_forever() -> None:
         print("cleaned up")
 
 
+@app.job(max_attempts=1)
+def babble() -> None:
+    try:
+        while True:
+            sys.stdout.write("x" * 250_000 + "\n")
+    finally:
+        print("cleaned up")
+
+
 forever = {"plain": plain_forever, "async": async_forever}
 
 

@@ -60,18 +60,44 @@ class _Attempt:
             self._send(Wrote(stream, clean_text(text[start : start + _LONGEST_WRITE]), level))
 
 
+class _Sender:
+    """Sends whole frames. A stop in the middle of one would garble all that follows it."""
+
+    def __init__(self, channel: socket.socket) -> None:
+        self._channel = channel
+        self._lock = threading.RLock()
+        self._busy_thread: int | None = None
+        self._must_stop = False
+
+    def __call__(self, message: object) -> None:
+        with self._lock:
+            self._busy_thread = threading.get_ident()
+            try:
+                self._channel.sendall(frame(message))
+            finally:
+                self._busy_thread = None
+            if self._must_stop:
+                self._must_stop = False
+                raise _Stopped
+
+    def stop_between_frames(self) -> None:
+        if self._busy_thread != threading.get_ident():
+            raise _Stopped
+        self._must_stop = True
+
+
 def serve(channel: socket.socket, prepare: Callable[[], Mapping[str, Handler]]) -> None:
     # A group of its own, so that stopping it stops whatever the handler started.
     os.setpgid(0, 0)
     channel.set_inheritable(False)
     handlers = prepare()
-    sending = threading.RLock()
+    send = _Sender(channel)
 
-    def send(message: object) -> None:
-        with sending:
-            channel.sendall(frame(message))
+    def stop_if_dismissed(*_: object) -> None:
+        if _is_dismissed(channel):
+            send.stop_between_frames()
 
-    signal.signal(signal.SIGTERM, lambda *_: _stop_if_dismissed(channel))
+    signal.signal(signal.SIGTERM, stop_if_dismissed)
     os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     reader = FrameReader[Assignment](Assignment)
     decode_job = msgspec.json.Decoder(Job).decode
@@ -101,13 +127,11 @@ def _execute(handler: Handler, attempt: _Attempt, runner: asyncio.Runner) -> End
         return failure_from(error)
 
 
-def _stop_if_dismissed(channel: socket.socket) -> None:
+def _is_dismissed(channel: socket.socket) -> bool:
     """An executor hangs up first. Any other SIGTERM is meant for the worker, which will drain."""
     try:
-        if channel.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT):
-            return
+        return not channel.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
     except BlockingIOError:
-        return
+        return False
     except ConnectionError:
-        pass
-    raise _Stopped
+        return True
