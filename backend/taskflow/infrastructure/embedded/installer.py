@@ -61,11 +61,17 @@ async def install(channel: str, spec: str, scratch: Path, prefix: Path) -> None:
     )
 
 
+def summarise(error: str) -> str:
+    """What failed and the root cause, without the long chain that rattler puts between them."""
+    first, *causes = error.split("Caused by:")
+    return ": ".join(textwrap.shorten(part, 200) for part in [first, *causes[-1:]])
+
+
 def main(channel: str, spec: str, scratch: str, prefix: str) -> int:
     try:
         asyncio.run(install(channel, spec, Path(scratch), Path(prefix)))
     except Exception as error:  # rattler's errors have no common base.
-        print(textwrap.shorten(str(error), 300), file=sys.stderr, flush=True)
+        print(summarise(str(error)), file=sys.stderr, flush=True)
         return 1
     return 0
 
