@@ -107,3 +107,14 @@ async def test_runs_go_on_while_redis_is_silent(rig, redis, redis_server):
             proxy.recover()
             await delivers_again(redis)
         await rig.assert_each_ran_once(accepted)
+
+
+@pytest.mark.parametrize("command", [b"INCRBY", b"ZREM"], ids=["as arq starts", "as arq finishes"])
+async def test_an_error_in_the_middle_of_a_message_leaks_no_slot(rig, redis, redis_server, command):
+    with Proxy(redis_server, redis_server.url) as proxy:
+        rig.worker(redis_url=proxy.url)
+        trap = proxy.trap("cut the reply", b"\r\n%b\r\n" % command)
+        async with rig.load() as accepted:
+            await eventually(trap.answered.is_set)
+            await delivers_again(redis)
+        await rig.assert_each_ran_once(accepted)
