@@ -4,7 +4,7 @@ from alembic import context
 from sqlalchemy import func, select
 from sqlalchemy.schema import CreateSchema
 
-from taskflow.infrastructure.postgres.tables import SCHEMA
+from taskflow.infrastructure.postgres.tables.base import SCHEMA
 
 connection = context.config.attributes["connection"]
 # Asked first, since a role may own the schema without the right to create one.

@@ -6,16 +6,22 @@ from functools import partial
 
 import msgspec
 
+from taskflow.application.admission import Admission
+from taskflow.application.aftermath import Aftermath
 from taskflow.application.auth import Auth
 from taskflow.application.catalog import Catalog
+from taskflow.application.commands import Commands
 from taskflow.application.declarations import Declarations, digest_of
+from taskflow.application.defaults import StoredDefaults
 from taskflow.application.dispatcher import Dispatcher
 from taskflow.application.enqueuing import Enqueuing
 from taskflow.application.jobs import Jobs
 from taskflow.application.ports.handlers import Handler
+from taskflow.application.queues import Queues
 from taskflow.application.recovery import Recovery
 from taskflow.application.results import Results
 from taskflow.application.runs import Runs
+from taskflow.application.secrets import Secrets
 from taskflow.application.settling import Settling
 from taskflow.application.use_cases import UseCases
 from taskflow.application.users import Users
@@ -23,16 +29,21 @@ from taskflow.domain.errors import Unavailable
 from taskflow.domain.jobs import JobDefinition
 from taskflow.domain.routes import Abilities
 from taskflow.domain.workers import Readiness, WorkerProfile
+from taskflow.infrastructure.cipher import AesCipher
 from taskflow.infrastructure.embedded.home import attach
+from taskflow.infrastructure.handlers.basic import BASIC_HANDLERS
 from taskflow.infrastructure.postgres import schema
 from taskflow.infrastructure.postgres.backlog import PostgresBacklog, PostgresDeadLetters
 from taskflow.infrastructure.postgres.counters import PostgresCounters
 from taskflow.infrastructure.postgres.database import Database
 from taskflow.infrastructure.postgres.execution_store import PostgresExecutionStore
+from taskflow.infrastructure.postgres.gates import PostgresGates
 from taskflow.infrastructure.postgres.job_store import PostgresJobStore
+from taskflow.infrastructure.postgres.queue_store import PostgresQueueStore
 from taskflow.infrastructure.postgres.run_control import PostgresRunControl
 from taskflow.infrastructure.postgres.run_reader import PostgresRunReader
 from taskflow.infrastructure.postgres.run_writer import PostgresRunWriter
+from taskflow.infrastructure.postgres.secret_store import PostgresSecretStore
 from taskflow.infrastructure.postgres.user_store import PostgresThrottle, PostgresUserStore
 from taskflow.infrastructure.postgres.worker_store import PostgresExecutorStore, PostgresWorkerStore
 from taskflow.infrastructure.process_groups import Reaper
@@ -108,6 +119,7 @@ class Services:
         self.transport = RedisTransport(settings.redis_url or "", installation.id)
 
         self.job_store = PostgresJobStore(database)
+        self.queue_store = PostgresQueueStore(database)
         self.writer = PostgresRunWriter(database)
         self.reader = PostgresRunReader(database)
         self.execution = PostgresExecutionStore(database)
@@ -119,20 +131,49 @@ class Services:
         self.throttle = PostgresThrottle(database)
 
         self.dispatcher = Dispatcher(self.transport)
-        self.catalog = Catalog(self.job_store)
-        self.enqueuing = Enqueuing(self.catalog, self.writer, database, self.dispatcher)
-        self.runs = Runs(self.reader, PostgresRunControl(database), self.catalog, self.dispatcher)
+        self.catalog = Catalog(self.job_store, self.queue_store)
+        self.admission = Admission(PostgresGates(database), database, self.dispatcher)
+        self.enqueuing = Enqueuing(
+            self.catalog,
+            self.writer,
+            self.job_store,
+            self.queue_store,
+            database,
+            self.dispatcher,
+            self.admission,
+        )
+        aftermath = Aftermath(self.catalog, self.enqueuing, self.admission)
+        self.runs = Runs(
+            self.reader,
+            PostgresRunControl(database),
+            database,
+            self.catalog,
+            aftermath,
+            self.dispatcher,
+        )
         self.results = Results(self.reader)
-        self.jobs = Jobs(self.job_store, self.runs, self.backlog, self.dispatcher)
-        self.declarations = Declarations(self.job_store, self.executors)
-        self.settling = Settling(self.execution, self.dispatcher)
+        self.jobs = Jobs(self.job_store, self.queue_store, self.runs, self.admission)
+        self.queues = Queues(
+            self.queue_store, self.job_store, self.counters, self.runs, self.admission
+        )
+        self.secrets = Secrets(
+            PostgresSecretStore(database),
+            self.job_store,
+            AesCipher(settings.secret_key, settings.home),
+            installation.callback_secret,
+        )
+        self.declarations = Declarations(self.job_store, self.jobs, self.executors)
+        self.settling = Settling(self.execution, database, self.catalog, aftermath, self.dispatcher)
         self.recovery = Recovery(
             self.workers, self.executors, self.execution, self.catalog, self.settling
         )
-        self.relay = Relay(self.backlog, self.dead_letters, self.transport, self.dispatcher)
+        self.relay = Relay(
+            self.backlog, self.dead_letters, self.transport, self.dispatcher, self.admission
+        )
 
     async def aclose(self) -> None:
         await self.results.close()
+        await self.admission.flush()
         await self.dispatcher.flush()
         await self.transport.close()
         await self._lease_database.close()
@@ -164,7 +205,11 @@ class Services:
             auth=auth,
             users=Users(users, passwords),
             jobs=self.jobs,
+            queues=self.queues,
+            defaults=StoredDefaults(self.job_store),
+            secrets=self.secrets,
             enqueuing=self.enqueuing,
+            commands=Commands(self.enqueuing, self.jobs, self.queue_store),
             runs=self.runs,
             results=self.results,
             workers=self.workers,
@@ -187,6 +232,9 @@ class Services:
             profile, leases, self.recovery, spawn, settings.processes, settings.drain_time
         )
 
+    def built_in_handlers(self, reaper: Reaper) -> dict[str, Handler]:
+        return dict(BASIC_HANDLERS)
+
     def executor_service(
         self,
         worker_id: int,
@@ -198,7 +246,7 @@ class Services:
         settings = self.settings
         recorder = Recorder(self.execution, self.settling)
         children = ChildPool(prepare_child, reaper)
-        executor = Executor(handlers, settings.concurrency, recorder, children)
+        executor = Executor(handlers, settings.concurrency, recorder, children, self.admission)
         enlist = partial(self.executors.enlist, worker_id, os.getpid(), [*map(digest_of, declared)])
         ownership = Ownership(
             executor, self.execution, self.executors, self.catalog, recorder, enlist

@@ -43,6 +43,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     hostname: str = msgspec.field(default_factory=socket.gethostname)
     lease: Annotated[float, Meta(ge=1, le=86_400)] = 15
     drain_time: Seconds = 25
+    allow_commands: bool | None = None
+    http_allow: list[str] = []
+    secret_key: Annotated[str, Meta(min_length=32)] | None = None
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_file: Path | None = None
@@ -61,7 +64,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
 _TYPES = get_type_hints(Settings, include_extras=True)
 _DURATIONS = {"database_timeout", "token_lifetime", "lease", "drain_time"}
-_LISTS = {"queues"}
+_LISTS = {"queues", "http_allow"}
 _SCHEMES = {
     "database_url": ("postgres", "postgresql"),
     "redis_url": ("redis", "rediss", "valkey", "valkeys", "unix"),

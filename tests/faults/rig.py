@@ -7,7 +7,7 @@ from functools import partial
 
 import psutil
 
-from taskflow.application.enqueuing import Order
+from taskflow.application.orders import Order
 from taskflow.domain.runs import FINISHED
 from taskflow.domain.users import LOCAL_ADMIN
 from taskflow.sdk.options import run_options

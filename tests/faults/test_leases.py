@@ -82,10 +82,10 @@ async def test_a_thawed_worker_stops_a_run_that_was_given_to_another(rig, job):
     assert [attempt.outcome for attempt in (await rig.run(run_id)).attempts] == ["lost", None]
 
 
-async def test_a_worker_cut_off_inside_a_transaction_does_not_hold_up_recovery(rig, postgres_proxy):
+async def test_a_worker_cut_off_while_it_enlists_does_not_hold_up_recovery(rig, postgres_proxy):
     doomed = rig.worker(database_url=postgres_proxy.url, database_timeout="2s", lease=LEASE)
     run_id = await rig.start("hold")
-    # The next executor enlists while it has the worker's row locked.
+    # Postgres has no deadline between preparing and executing, so no lock may be held by then.
     trap = postgres_proxy.trap("swallow the reply", b"INSERT INTO taskflow.executors")
     os.kill((await rig.started(run_id)).pid, signal.SIGKILL)
     await eventually(trap.answered.is_set)

@@ -5,7 +5,7 @@ import json
 import asyncpg
 import pytest
 
-from taskflow.infrastructure.postgres import backlog, execution_store
+from taskflow.infrastructure.postgres import backlog, execution_store, gates
 from taskflow.infrastructure.postgres.database import HOT_PLANNER
 from tests.support import by_hand
 
@@ -18,8 +18,14 @@ STATEMENTS = {
     "next due": (backlog.NEXT_DUE, {"runs_due"}),
     "heads": (backlog.HEADS, {"runs_ready"}),
     "queued": (backlog.QUEUED_FROM, {"runs_ready"}),
-    "gates": (backlog.OPENED_GATES, {"runs_gated"}),
-    "let through": (backlog.LET_THROUGH, {"runs_pkey", "runs_gated"}),
+    "occupied": (gates.OCCUPIED, {"runs_gated"}),
+    **{
+        f"admit {stage.name}": (
+            sql,
+            {"runs_pkey", "runs_gated", f"runs_{stage.name.lower()}_slots"},
+        )
+        for stage, sql in gates.ADMIT.items()
+    },
 }
 
 

@@ -11,6 +11,7 @@ from tests.support.rest import PASSWORD, Api, bearer
 ADA = {"email": "ada@example.com", "password": PASSWORD}
 ROLES = ["viewer", "operator", "admin"]
 PUBLIC = {"health", "ready", "register", "login"}
+ADMINS_ONLY = "/users|/secrets|/commands|/signing-secret|patch .*/config"
 
 
 async def log_in(api, **changes):
@@ -120,7 +121,7 @@ async def test_the_last_admin_stays_and_an_email_is_used_once(api):
 
 
 def least_role(method, path):
-    if "/users" in path:
+    if re.search(ADMINS_ONLY, f"{method} {path}"):
         return "admin"
     return "viewer" if method == "get" or "/me" in path else "operator"
 
@@ -133,6 +134,9 @@ async def test_each_operation_admits_exactly_the_roles_that_it_should(api, role)
         await api.ok("POST", "users", ADA | {"role": role})
         headers = await log_in(api)
     bodies = {
+        "create_queue": {"name": "q"},
+        "send_commands": {"runs": [{"args": ["true"]}]},
+        "set_secret": {"value": "v"},
         "create_user": ADA,
         "create_job": {"name": "made", "handler": "noop"},
         "enqueue_many": {"runs": []},
@@ -152,4 +156,4 @@ async def test_each_operation_admits_exactly_the_roles_that_it_should(api, role)
             elif ROLES.index(role) < ROLES.index(least_role(method, template)):
                 assert status == 403, name
             else:
-                assert status in (200, 201, 404, 409, 422), name
+                assert status in (200, 201, 204, 404, 409, 422), name

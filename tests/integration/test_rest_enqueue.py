@@ -87,7 +87,10 @@ async def test_a_key_is_kept_for_over_a_day_but_not_for_ever(api, services, sql)
         await services.writer.forget_old_keys()
         return (await api.ok("POST", path, **key("k")))["id"]
 
-    assert await repeat_after(0) == await repeat_after(25) != await repeat_after(49)
+    first = await repeat_after(0)
+    assert await repeat_after(49) == first, "its run has yet to finish"
+    await api.ok("POST", f"runs/{first}/cancel")
+    assert first == await repeat_after(25) != await repeat_after(49)
 
 
 async def test_fifty_repeats_behind_a_first_that_rolls_back_make_one_run(api, sql):
@@ -95,7 +98,7 @@ async def test_fifty_repeats_behind_a_first_that_rolls_back_make_one_run(api, sq
     await sql.execute("BEGIN")
     await sql.execute(
         "INSERT INTO taskflow.idempotency_keys (job_id, key, fingerprint) "
-        "SELECT id, 'k', '' FROM taskflow.jobs"
+        "SELECT max(id), 'k', '' FROM taskflow.jobs"
     )
     repeats = asyncio.gather(*(api.ok("POST", path, **key("k")) for _ in range(50)))
     blocked = (

@@ -86,7 +86,7 @@ async def test_an_open_transaction_on_one_key_stalls_no_other(services, ticket, 
     job = int((await services.jobs.get("job")).id)
     holder = sql.transaction()
     await holder.start()
-    await sql.execute("INSERT INTO taskflow.idempotency_keys VALUES ($1, 'held', '')", job)
+    await sql.execute("INSERT INTO taskflow.idempotency_keys VALUES ('held', $1, '')", job)
 
     stalled = asyncio.create_task(enqueue(services, key="held"))
     others = await asyncio.gather(*(enqueue(services, key=f"free-{n}") for n in range(20)))
@@ -125,7 +125,8 @@ async def test_an_enqueue_never_uses_an_outdated_definition(services, ticket):
 
 async def test_a_run_that_slipped_past_a_pause_is_parked_not_claimed(services, ticket, sql):
     ids = await enqueue(services)
-    await sql.execute("UPDATE taskflow.jobs SET paused = true")
+    await services.jobs.pause(LOCAL_ADMIN, "job")
+    await sql.execute("UPDATE taskflow.runs SET status = 'queued', gate = NULL, passed = 3")
 
     assert await claim(services, ticket, ids) == []
     assert await services.execution.sift(route_of("default", "noop", None), ids) == []

@@ -1,10 +1,17 @@
+import importlib
+import pkgutil
+
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from taskflow.infrastructure.postgres.tables import SCHEMA, metadata
+from taskflow.infrastructure.postgres import tables
+from taskflow.infrastructure.postgres.tables.base import SCHEMA, metadata
 
 
 async def test_the_migrations_build_the_schema_that_the_code_describes(services):
+    for module in pkgutil.iter_modules(tables.__path__, f"{tables.__name__}."):
+        importlib.import_module(module.name)
+
     def differences(connection):
         options = {"include_schemas": True, "version_table_schema": SCHEMA}
         return compare_metadata(MigrationContext.configure(connection, opts=options), metadata)

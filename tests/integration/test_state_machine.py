@@ -73,10 +73,9 @@ class History:
             run.status, run.is_due = "retrying", True
 
     async def relay(self):
-        await self.services.backlog.open_gates(1000)
         await self.services.backlog.release_due(1000)
         for run in self.runs.values():
-            if run.status == "waiting" or (run.status == "retrying" and run.is_due):
+            if run.status == "retrying" and run.is_due:
                 run.status = "waiting" if self.paused else "queued"
 
     async def cancel(self):
@@ -100,8 +99,8 @@ class History:
         change = self.services.jobs.pause if self.paused else self.services.jobs.resume
         await change(LOCAL_ADMIN, "job")
         for run in self.runs.values():
-            if self.paused and run.status == "queued":
-                run.status = "waiting"
+            if run.status in ("queued", "waiting"):
+                run.status = "waiting" if self.paused else "queued"
 
     async def fold(self):
         await self.services.counters.fold()

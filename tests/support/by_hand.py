@@ -1,6 +1,6 @@
 """Drives runs through the stores one step at a time, with no worker process."""
 
-from taskflow.application.enqueuing import Order
+from taskflow.application.orders import Order
 from taskflow.domain.attempts import Ending, Outcome
 from taskflow.domain.documents import convert
 from taskflow.domain.jobs import JobDefinition
@@ -36,7 +36,9 @@ async def settle(services, claims, outcome=Outcome.SUCCEEDED):
     plans = await services.catalog.plans({claim.job_id for claim in claims})
     await services.settling.settle(
         [
-            decide(c, Ending(outcome), plans[c.job_id].policy_for(c.overrides).retry, 0.001)
+            decide(
+                c, Ending(outcome), plans[c.job_id].policy_for(c.queue, c.overrides).retry, 0.001
+            )
             for c in claims
         ]
     )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from taskflow.application.jobs import Jobs
 from taskflow.application.ports.definitions import Declared, JobStore
 from taskflow.application.ports.workers import ExecutorStore
 from taskflow.domain.errors import Conflict
@@ -19,8 +20,9 @@ def digest_of(declaration: JobDefinition) -> str:
 
 
 class Declarations:
-    def __init__(self, jobs: JobStore, executors: ExecutorStore) -> None:
-        self._jobs = jobs
+    def __init__(self, store: JobStore, jobs: Jobs, executors: ExecutorStore) -> None:
+        self._jobs = store
+        self._save = jobs.save
         self._executors = executors
         self._introducing = asyncio.Lock()
 
@@ -60,9 +62,7 @@ class Declarations:
                 return
             unstated = Declared(JobDefinition(name=job.name, handler=job.handler), [])
             before = (await self._jobs.declared([job.name])).get(job.name, unstated)
-            await self._jobs.replace(
-                job.id, redeclared(job.definition, before.current, declaration)
-            )
+            await self._save(job, redeclared(job.definition, before.current, declaration))
             digest = digest_of(declaration)
             digests = [*(d for d in before.digests if d != digest), digest][-_DIGESTS_KEPT:]
             await self._jobs.set_declared(job.id, Declared(declaration, digests))
@@ -77,5 +77,5 @@ class Declarations:
         return job
 
     async def _add(self, declaration: JobDefinition) -> None:
-        job = await self._jobs.add(declaration)
+        job = await self._save(None, declaration)
         await self._jobs.set_declared(job.id, Declared(declaration, [digest_of(declaration)]))

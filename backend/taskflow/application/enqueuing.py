@@ -1,71 +1,37 @@
 """The way in. Every new run is prepared, inserted and published here."""
 
-import hashlib
-import json
-from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+import contextlib
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-import msgspec
-
+from taskflow.application.admission import Admission
 from taskflow.application.catalog import Catalog, Plan
 from taskflow.application.coalescer import Coalescer
 from taskflow.application.dispatcher import Dispatcher
-from taskflow.application.ports.definitions import Transactions
+from taskflow.application.orders import Order, Receipt, check_count, fingerprint_of, prepare
+from taskflow.application.ports.definitions import JobStore, QueueStore, Transactions
 from taskflow.application.ports.runs import (
     IdempotencyKey,
-    Inserted,
     KeyUse,
     NewRuns,
-    Placement,
     RunWriter,
 )
-from taskflow.domain.errors import Contended, InvalidInput, TooLarge, Unavailable
-from taskflow.domain.payloads import encode_payload
-from taskflow.domain.routes import Lane, route_of
-from taskflow.domain.runs import MAX_BULK, Overrides, Run, RunOptions, RunRequest, RunStatus
+from taskflow.domain.errors import Contended, Forbidden, InvalidInput, TooLarge, Unavailable
+from taskflow.domain.jobs import check_is_not_system
+from taskflow.domain.privilege import check_run_options
+from taskflow.domain.routes import Lane
+from taskflow.domain.runs import (
+    RunOptions,
+    RunRequest,
+    RunStatus,
+    Trigger,
+)
 from taskflow.domain.users import Actor, Role
 
 MAX_BULK_BYTES = 32 * 1024 * 1024
 # A run weighs one unit, and so do this many characters of payload.
 _CHARACTERS_PER_UNIT = 1000
-
-
-class Order(NamedTuple):
-    """Runs that share their options. A payload is checked JSON, or None for the job's own."""
-
-    options: RunOptions
-    payloads: Sequence[str | None]
-
-
-class Receipt(NamedTuple):
-    ids: list[int]
-    runs: list[NewRuns]
-    job_name: str
-    inserted: Inserted | None
-    """None for a repeat: the IDs are those of the first request with its idempotency key."""
-
-    def as_run(self) -> Run | None:
-        """The first run as it was inserted, which saves reading it back."""
-        if self.inserted is None:
-            return None
-        (placement, payloads), now = self.runs[0], self.inserted.at
-        status = self.inserted.held_back.get(self.ids[0], RunStatus.QUEUED)
-        due = placement.run_at or now + timedelta(milliseconds=placement.delay_ms or 0)
-        return Run(
-            id=str(self.ids[0]),
-            job_id=str(placement.job_id),
-            job=self.job_name,
-            queue=placement.queue,
-            status=status,
-            trigger=placement.trigger,
-            priority=placement.priority,
-            created_at=now,
-            run_at=due.astimezone(UTC) if status is RunStatus.DELAYED else None,
-            payload=msgspec.Raw(payloads[0]),
-            overrides=msgspec.json.decode(placement.overrides or "{}", type=Overrides),
-        )
 
 
 class _Request(NamedTuple):
@@ -83,12 +49,22 @@ class _StalePlan(Unavailable):
 
 class Enqueuing:
     def __init__(
-        self, catalog: Catalog, writer: RunWriter, database: Transactions, dispatcher: Dispatcher
+        self,
+        catalog: Catalog,
+        writer: RunWriter,
+        jobs: JobStore,
+        queues: QueueStore,
+        database: Transactions,
+        dispatcher: Dispatcher,
+        admission: Admission,
     ) -> None:
         self._catalog = catalog
         self._writer = writer
+        self._jobs = jobs
+        self._queues = queues
         self._database = database
         self._dispatcher = dispatcher
+        self._admission = admission
         # Runs with keys can wait on locks, so they stay out of the others' way.
         self._plain = Coalescer(self._insert_plain, batch_size=5000, capacity=100_000)
         self._keyed = Coalescer(self._insert_keyed, batch_size=5000, capacity=100_000)
@@ -97,20 +73,45 @@ class Enqueuing:
         self, actor: Actor, job: str, orders: Sequence[Order], key: str | None = None
     ) -> Receipt:
         """Accept all of the runs or none. When this returns, Postgres has committed them."""
+        return await self.enqueue_with(actor, job, lambda plan: _open(plan, orders), key)
+
+    async def enqueue_with(
+        self, actor: Actor, job: str, order: Callable[[Plan], Sequence[Order]], key: str | None
+    ) -> Receipt:
+        """For orders that depend on the definitions: they are made again if those change."""
         actor.require(Role.OPERATOR, "enqueue runs")
         cached = self._catalog.cached(job)
         while True:
             plan = cached or await self._catalog.load(job)
             try:
-                return await self._submit(plan, orders, key, verify=plan is cached)
-            except _StalePlan:
-                cached = None
+                orders = order(plan)
+                for options, _, _ in orders:
+                    check_run_options(actor, plan.job, options)
+            except (Forbidden, InvalidInput):
+                # A refusal is never checked against the revision, so it must rest on a fresh plan.
+                if cached is None:
+                    raise
+            else:
+                await self._create_queues(plan, orders)
+                with contextlib.suppress(_StalePlan):
+                    return await self._submit(plan, orders, key, verify=plan is cached)
+            cached = None
+
+    async def add(self, orders: Sequence[tuple[Plan, Order]], trigger: Trigger) -> list[int]:
+        """Insert runs that TaskFlow itself makes, in the open transaction. Returns their IDs."""
+        runs = [prepare(plan, order, trigger) for plan, order in orders]
+        inserted = await self._writer.insert_many(runs)
+        assert inserted, "only an insert that names a revision can be turned back"
+        self._database.after_commit(
+            lambda: self._announce([Receipt(inserted.ids, runs, "", inserted)])
+        )
+        return inserted.ids
 
     async def enqueue_requests(
         self, actor: Actor, job: str, requests: Sequence[RunRequest], key: str | None = None
     ) -> Receipt:
         """For runs that arrived as JSON, and have yet to be checked."""
-        _check_count(len(requests))
+        check_count(len(requests))
         orders: list[tuple[RunOptions, list[str | None]]] = []
         for index, request in enumerate(requests):
             try:
@@ -122,15 +123,20 @@ class Enqueuing:
             orders[-1][1].append(payload)
         return await self.enqueue(actor, job, [Order(*order) for order in orders], key)
 
+    async def _create_queues(self, plan: Plan, orders: Sequence[Order]) -> None:
+        if new := {o.queue for o, _, _ in orders if o.queue and o.queue not in plan.queues}:
+            async with self._jobs.changing():
+                await self._queues.ensure(new)
+
     async def _submit(
         self, plan: Plan, orders: Sequence[Order], key: str | None, *, verify: bool
     ) -> Receipt:
-        runs = [_prepare(plan, order) for order in orders]
+        runs = [prepare(plan, order) for order in orders]
         count = characters = 0
-        for _, payloads in runs:
+        for placement, payloads, _ in runs:
             count += len(payloads)
-            characters += sum(map(len, payloads))
-        _check_count(count)
+            characters += sum(map(len, payloads)) + len(placement.overrides or "") * len(payloads)
+        check_count(count)
         if characters > MAX_BULK_BYTES:
             raise TooLarge("runs", "the payloads of one call may add up to 32 MiB")
         weight = count + characters // _CHARACTERS_PER_UNIT
@@ -138,7 +144,7 @@ class Enqueuing:
         if key is None:
             return await self._plain.submit(_Request(plan, runs, count, verify, None, b""), weight)
         scoped = IdempotencyKey(int(plan.job.id), _checked_key(key))
-        request = _Request(plan, runs, count, verify, scoped, _fingerprint(orders))
+        request = _Request(plan, runs, count, verify, scoped, fingerprint_of(orders))
         try:
             return await self._keyed.submit(request, weight)
         except Contended:
@@ -185,10 +191,12 @@ class Enqueuing:
         ]
 
     def _announce(self, receipts: list[Receipt]) -> None:
+        if receipts and receipts[0].inserted:
+            self._admission.nudge(receipts[0].inserted.gates)
         for ids, runs, _, inserted in receipts:
             held_back = inserted.held_back if inserted else {}
             start = 0
-            for placement, payloads in runs:
+            for placement, payloads, _ in runs:
                 # Runs that share a placement share their first status.
                 status = held_back.get(ids[start]) if payloads else RunStatus.WAITING
                 if status is None:
@@ -199,54 +207,15 @@ class Enqueuing:
                 start += len(payloads)
 
 
-_NO_OPTIONS = RunOptions()
-_NO_OVERRIDES = Overrides()
-
-
-def _prepare(plan: Plan, order: Order) -> NewRuns:
-    job, (options, payloads) = plan.job, order
-    overrides = None
-    if options != _NO_OPTIONS and (own := options.overrides) != _NO_OVERRIDES:
-        overrides = msgspec.json.encode(own).decode()
-    queue = options.queue or job.queue
-    placement = Placement(
-        int(job.id),
-        queue,
-        route_of(queue, job.handler, options.host or job.host),
-        plan.policy.priority if options.priority is None else options.priority,
-        "manual",
-        overrides,
-        options.delay_ms,
-        options.run_at,
-    )
-    default = encode_payload(job.payload) if None in payloads else ""
-    return NewRuns(placement, [payload or default for payload in payloads])
-
-
-def _check_count(count: int) -> None:
-    if count > MAX_BULK:
-        raise TooLarge("runs", f"has {count:,} items; the limit is {MAX_BULK:,} a call")
+def _open(plan: Plan, orders: Sequence[Order]) -> Sequence[Order]:
+    check_is_not_system(plan.job)
+    return orders
 
 
 def _checked_key(key: str) -> str:
     if not 0 < len(key) <= 255 or not key.isprintable():
         raise InvalidInput("Idempotency-Key", "must be 1 to 255 printable characters")
     return key
-
-
-def _fingerprint(orders: Sequence[Order]) -> bytes:
-    """Equal for requests that mean the same, however their JSON is laid out."""
-    digest = hashlib.sha256()
-    for options, payloads in orders:
-        shared = {
-            name: value.timestamp() if isinstance(value, datetime) else value
-            for name, value in msgspec.structs.asdict(options).items()
-            if value is not None
-        }
-        for payload in payloads:
-            meaning = [shared, [] if payload is None else [json.loads(payload)]]
-            digest.update(msgspec.json.encode(meaning, order="sorted"))
-    return digest.digest()
 
 
 def _check_repeat(

@@ -2,26 +2,37 @@
 
 from typing import Any
 
-from taskflow.application.dispatcher import Dispatcher
+from taskflow.application.admission import Admission
 from taskflow.application.paging import page_of, text_cursor
-from taskflow.application.ports.backlog import Backlog
-from taskflow.application.ports.definitions import JobStore
+from taskflow.application.ports.definitions import JobStore, QueueStore
 from taskflow.application.runs import Runs
 from taskflow.domain.documents import Page, check_instant, is_id
 from taskflow.domain.errors import Conflict, InvalidInput, NotFound
-from taskflow.domain.jobs import Job, JobDefinition, JobFilter, JobStatus, check_definition, patched
+from taskflow.domain.jobs import (
+    Job,
+    JobDefinition,
+    JobFilter,
+    JobStatus,
+    check_definition,
+    check_is_not_system,
+    patched,
+)
+from taskflow.domain.privilege import check_job_change, shown_to
 from taskflow.domain.runs import UNFINISHED, RunFilter, Selection
 from taskflow.domain.users import Actor, Role
 
 
 class Jobs:
     def __init__(
-        self, store: JobStore, runs: Runs, backlog: Backlog, dispatcher: Dispatcher
+        self, store: JobStore, queues: QueueStore, runs: Runs, admission: Admission
     ) -> None:
         self._store = store
+        self._queues = queues
         self._runs = runs
-        self._backlog = backlog
-        self._dispatcher = dispatcher
+        self._admission = admission
+
+    async def show(self, actor: Actor, reference: str) -> Job:
+        return shown_to(actor, await self.get(reference))
 
     async def get(self, reference: str) -> Job:
         job = await self._store.find(reference)
@@ -53,55 +64,84 @@ class Jobs:
             tuple(selection.status),
             selection.since,
             selection.until,
+            selection.key,
         )
 
     async def page(
-        self, where: JobFilter, cursor: str | None, offset: int, limit: int
+        self, actor: Actor, where: JobFilter, cursor: str | None, offset: int, limit: int
     ) -> Page[Job]:
         rows = await self._store.page(where, text_cursor(cursor), offset, limit + 1)
-        return page_of(rows, limit, lambda job: job.name.encode().hex())
+        shown = [shown_to(actor, job) for job in rows]
+        return page_of(shown, limit, lambda job: job.name.encode().hex())
 
     async def create(self, actor: Actor, definition: JobDefinition) -> Job:
-        actor.require(Role.OPERATOR, "define jobs")
+        check_job_change(actor, definition)
         check_definition(definition)
         async with self._store.changing():
             await self._check_name_is_free(definition.name)
-            return await self._store.add(definition)
+            return await self.save(None, definition)
 
     async def update(self, actor: Actor, reference: str, patch: dict[str, Any]) -> Job:
-        actor.require(Role.OPERATOR, "change jobs")
+        check_job_change(actor)
         async with self._store.changing():
             job = await self.get(reference)
-            definition = patched(job.definition, patch)
-            check_definition(definition)
-            if definition.name != job.name:
-                await self._check_name_is_free(definition.name)
-            if definition.handler != job.handler:
-                await self._check_is_idle(job)
-            return await self._store.replace(job.id, definition)
+            return await self.redefine(actor, job, patched(job.definition, patch))
+
+    async def redefine(self, actor: Actor, job: Job, definition: JobDefinition) -> Job:
+        """In the transaction in which `job` was read."""
+        check_is_not_system(job)
+        check_job_change(actor, job, definition)
+        check_definition(definition)
+        if definition.name != job.name:
+            await self._check_name_is_free(definition.name)
+        if definition.handler != job.handler:
+            await self._check_is_idle(job)
+        return await self.save(job, definition)
 
     async def pause(self, actor: Actor, reference: str) -> Job:
-        job = await self._set_status(actor, reference, "paused")
-        await self._backlog.park(int(job.id))
-        return job
+        return await self._set_status(actor, reference, "paused")
 
     async def resume(self, actor: Actor, reference: str) -> Job:
-        job = await self._set_status(actor, reference, "active")
-        self._dispatcher.wake_relay()
-        return job
+        return await self._set_status(actor, reference, "active")
 
     async def remove(self, actor: Actor, reference: str) -> None:
         """Its unfinished runs are cancelled; its history stays."""
-        actor.require(Role.OPERATOR, "remove jobs")
+        check_job_change(actor)
         async with self._store.changing():
             job = await self.get(reference)
+            check_is_not_system(job)
+            check_job_change(actor, job)
+            # Paused, so that none of its runs starts while they are being cancelled.
+            await self._admission.regate(await self._store.set_status(job.id, "paused"))
             await self._store.remove(job.id)
         await self._runs.cancel_matching(actor, RunFilter(job_id=int(job.id)))
+        async with self._store.changing():
+            await self._admission.regate(job, removed=True)
+
+    async def ensure_own(self, definition: JobDefinition) -> None:
+        """Create one of TaskFlow's own jobs when it is first needed."""
+        async with self._store.changing():
+            if await self._store.find(definition.name) is None:
+                await self.save(None, definition)
+
+    async def save(self, old: Job | None, definition: JobDefinition) -> Job:
+        """Every definition is stored through here, already checked, inside `changing()`."""
+        await self._queues.ensure([definition.queue])
+        job = await (
+            self._store.replace(old.id, definition) if old else self._store.add(definition)
+        )
+        if job.gates != (old.gates if old else []):
+            await self._admission.regate(job)
+        return job
 
     async def _set_status(self, actor: Actor, reference: str, status: JobStatus) -> Job:
         actor.require(Role.OPERATOR, "pause and resume jobs")
         async with self._store.changing():
-            return await self._store.set_status((await self.get(reference)).id, status)
+            job = await self.get(reference)
+            check_is_not_system(job)
+            job = await self._store.set_status(job.id, status)
+            await self._admission.regate(job)
+            return job
 
     async def _check_name_is_free(self, name: str) -> None:
         if await self._store.find(name):

@@ -9,7 +9,7 @@ from taskflow.application.ports.execution import ExecutionStore, Holding
 from taskflow.application.ports.workers import ExecutorStore, ServerClock, WorkerStore
 from taskflow.application.settling import Settling
 from taskflow.domain.attempts import Ending, Outcome, ended, timed_out
-from taskflow.domain.jobs import Policy
+from taskflow.domain.policies import Policy
 from taskflow.domain.settlement import decide
 
 log = logging.getLogger(__name__)
@@ -67,7 +67,8 @@ class Recovery:
             holdings += await self._store.holdings(executor_id)
         plans = await self._catalog.plans({h.claim.job_id for h in holdings})
         is_overdue = any(
-            _due_ending(h, plans[h.claim.job_id].policy_for(h.claim.overrides)) for h in holdings
+            _due_ending(h, plans[h.claim.job_id].policy_for(h.claim.queue, h.claim.overrides))
+            for h in holdings
         )
         return Workload(len(holdings), is_overdue)
 
@@ -84,7 +85,7 @@ class Recovery:
         settlements = []
         for holding in holdings:
             claim = holding.claim
-            policy = plans[claim.job_id].policy_for(claim.overrides)
+            policy = plans[claim.job_id].policy_for(claim.queue, claim.overrides)
             due = _due_ending(holding, policy) if crashed else None
             excused = not due and (claim.run_id in suspects or (crashed and bool(suspects)))
             ending = due or ended(Outcome.LOST, cause)

@@ -1,26 +1,33 @@
 """Reading, cancelling and retrying runs."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 
 import msgspec
 
+from taskflow.application.aftermath import Aftermath
 from taskflow.application.catalog import Catalog
 from taskflow.application.dispatcher import Dispatcher
 from taskflow.application.paging import id_cursor, page_of
+from taskflow.application.ports.definitions import Transactions
 from taskflow.application.ports.runs import RunControl, RunReader
+from taskflow.domain.attempts import Ending, Outcome
 from taskflow.domain.documents import Page, parse_id
-from taskflow.domain.errors import Conflict, NotFound
+from taskflow.domain.errors import Conflict, InvalidInput, NotFound
+from taskflow.domain.jobs import is_system
 from taskflow.domain.logs import LogLine
+from taskflow.domain.privilege import shown_to
 from taskflow.domain.routes import route_of
 from taskflow.domain.runs import (
     FINISHED,
     UNFINISHED,
-    Overrides,
     Run,
     RunFilter,
     RunStatus,
     RunSummary,
+    parse_overrides,
 )
+from taskflow.domain.settlement import Settlement
 from taskflow.domain.users import Actor, Role
 
 # Bulk actions commit in steps, so that none holds many locks for long.
@@ -29,12 +36,25 @@ _STEP = 2000
 
 class Runs:
     def __init__(
-        self, reader: RunReader, control: RunControl, catalog: Catalog, dispatcher: Dispatcher
+        self,
+        reader: RunReader,
+        control: RunControl,
+        database: Transactions,
+        catalog: Catalog,
+        aftermath: Aftermath,
+        dispatcher: Dispatcher,
     ) -> None:
         self._reader = reader
         self._control = control
+        self._database = database
         self._catalog = catalog
+        self._aftermath = aftermath
         self._dispatcher = dispatcher
+
+    async def show(self, actor: Actor, run_id: str) -> Run:
+        run = await self.get(run_id)
+        run.overrides = shown_to(actor, run.overrides)
+        return run
 
     async def get(self, run_id: str) -> Run:
         run = await self._reader.get(parse_id(run_id, "run"))
@@ -57,7 +77,7 @@ class Runs:
     async def cancel(self, actor: Actor, run_id: str) -> Run:
         """A running run stays `running` until its code has really stopped."""
         actor.require(Role.OPERATOR, "cancel runs")
-        cancelled = await self._control.cancel([parse_id(run_id, "run")])
+        cancelled = await self._cancel([parse_id(run_id, "run")])
         run = await self.get(run_id)
         if not cancelled and run.status is not RunStatus.CANCELLED:
             raise Conflict(f"run {run_id} has already finished: it is {run.status}")
@@ -74,7 +94,11 @@ class Runs:
 
     async def cancel_matching(self, actor: Actor, where: RunFilter) -> int:
         actor.require(Role.OPERATOR, "cancel runs")
-        return await self._for_each(where, UNFINISHED, self._control.cancel)
+        # A run that was chosen as unstarted may start before its turn comes.
+        spare_running = bool(where.statuses) and RunStatus.RUNNING not in where.statuses
+        return await self._for_each(
+            where, UNFINISHED, partial(self._cancel, spare_running=spare_running)
+        )
 
     async def retry_matching(self, actor: Actor, where: RunFilter) -> int:
         actor.require(Role.OPERATOR, "retry runs")
@@ -85,13 +109,25 @@ class Runs:
         dead = [RunStatus.DEAD_LETTERED]
         return await self._for_each(where, dead, self._control.purge_dead_letters)
 
+    async def _cancel(self, ids: Sequence[int], spare_running: bool = False) -> list[int]:
+        async with self._database.transaction():
+            flagged, ended = await self._control.cancel(ids, spare_running)
+            plans = await self._catalog.plans({claim.job_id for claim in ended})
+            ending = Ending(Outcome.CANCELLED)
+            settled = [Settlement(claim, ending, RunStatus.CANCELLED, None) for claim in ended]
+            await self._aftermath.follow(settled, plans)
+        self._aftermath.offer_slots(ended, plans)
+        return flagged
+
     async def _reopen(self, ids: Sequence[int], payload: str | None = None) -> list[int]:
         runs = await self._control.finished(ids)
         plans = await self._catalog.plans({run.job_id for run in runs})
         routes = {}
         for run in runs:
             job = plans[run.job_id].job
-            own = msgspec.json.decode(run.overrides or "{}", type=Overrides)
+            if payload is not None and is_system(job.name):
+                raise InvalidInput("payload", "cannot be changed in a command or a callback")
+            own = parse_overrides(run.overrides)
             routes[run.id] = route_of(run.queue, job.handler, own.host or job.host)
         reopened = await self._control.reopen(routes, payload)
         self._dispatcher.wake_relay()

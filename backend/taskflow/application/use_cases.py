@@ -4,12 +4,16 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from taskflow.application.auth import Auth
+from taskflow.application.commands import Commands
+from taskflow.application.defaults import StoredDefaults
 from taskflow.application.enqueuing import Enqueuing
 from taskflow.application.jobs import Jobs
 from taskflow.application.ports.runs import Counters
 from taskflow.application.ports.workers import WorkerStore
+from taskflow.application.queues import Queues
 from taskflow.application.results import Results
 from taskflow.application.runs import Runs
+from taskflow.application.secrets import Secrets
 from taskflow.application.users import Users
 from taskflow.domain.workers import Readiness
 
@@ -19,7 +23,11 @@ class UseCases:
     auth: Auth
     users: Users
     jobs: Jobs
+    queues: Queues
+    defaults: StoredDefaults
+    secrets: Secrets
     enqueuing: Enqueuing
+    commands: Commands
     runs: Runs
     results: Results
     # Every role may read these, so they need no use case of their own.

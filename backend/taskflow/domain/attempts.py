@@ -30,6 +30,11 @@ class Report(View, kw_only=True):
 
     error: str | None = None
     traceback: str | None = None
+    exit_code: int | None = None
+    signal: str | None = None
+    http_status: int | None = None
+    response: str | None = None
+    """The start of an HTTP answer's body."""
 
 
 class Attempt(Report, kw_only=True):

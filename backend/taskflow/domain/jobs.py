@@ -5,18 +5,21 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 import msgspec
 
+from taskflow.domain.callbacks import Callbacks
+from taskflow.domain.commands import COMMAND, CommandConfig
 from taskflow.domain.documents import (
     Document,
     Priority,
     Slug,
     TimeoutMs,
-    Value,
     convert,
-    merge_patch,
+    within,
 )
-from taskflow.domain.errors import InvalidInput
-from taskflow.domain.payloads import check_value, encode_payload
-from taskflow.domain.retry import RetryOptions, RetryPolicy
+from taskflow.domain.errors import Forbidden, InvalidInput
+from taskflow.domain.http_calls import HTTP, HttpConfig
+from taskflow.domain.limits import Gate, Limits, job_gates
+from taskflow.domain.payloads import check_value, encode_payload, with_patch
+from taskflow.domain.retry import RetryOptions
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -24,9 +27,15 @@ Isolation: TypeAlias = Literal["shared", "process"]
 JobStatus: TypeAlias = Literal["active", "paused"]
 
 DEFAULT_QUEUE = "default"
-BUILT_IN_HANDLERS = ("noop", "log", "echo", "slow", "fail")
+BUILT_IN_HANDLERS = ("noop", "log", "echo", "slow", "fail", HTTP, COMMAND)
 # Keeps a function called `log` apart from the built-in handler of that name.
 PYTHON_PREFIX = "python:"
+# TaskFlow's own jobs: they deliver callbacks, and hold the commands that are sent to a queue.
+SYSTEM_PREFIX = "taskflow:"
+# Every worker serves it, so that deliveries go out however the fleet is divided.
+SYSTEM_QUEUE = "taskflow"
+
+_CONFIGS: dict[str, type[HttpConfig | CommandConfig]] = {HTTP: HttpConfig, COMMAND: CommandConfig}
 
 
 class JobDefinition(Document, kw_only=True):
@@ -41,6 +50,8 @@ class JobDefinition(Document, kw_only=True):
     isolation: Isolation | None = None
     config: dict[str, Any] = {}
     payload: Any = None
+    limits: Limits = Limits()
+    callbacks: Callbacks | None = None
 
 
 class Job(JobDefinition, kw_only=True, forbid_unknown_fields=False):
@@ -53,6 +64,10 @@ class Job(JobDefinition, kw_only=True, forbid_unknown_fields=False):
     def definition(self) -> JobDefinition:
         return JobDefinition(**{f: getattr(self, f) for f in JobDefinition.__struct_fields__})
 
+    @property
+    def gates(self) -> list[Gate]:
+        return job_gates(self.id, self.status == "paused", self.limits)
+
 
 class JobFilter(Document):
     q: str | None = None
@@ -60,27 +75,19 @@ class JobFilter(Document):
     queue: str | None = None
 
 
-class Policy(Value, frozen=True):
-    """What applies to a run once everything that it inherits is filled in."""
-
-    priority: int = 0
-    timeout_ms: int | None = 3_600_000
-    retry: RetryPolicy = RetryPolicy()
-
-    def updated(self, priority: int | None, timeout: int | None, retry: RetryOptions) -> "Policy":
-        return Policy(
-            self.priority if priority is None else priority,
-            timeout or self.timeout_ms,
-            self.retry.updated(retry),
-        )
+def is_system(name: str) -> bool:
+    return name.startswith(SYSTEM_PREFIX)
 
 
-def policy_of(job: JobDefinition) -> Policy:
-    return Policy().updated(job.priority, job.timeout_ms, job.retry)
+def check_is_not_system(job: JobDefinition) -> None:
+    if is_system(job.name):
+        raise Forbidden(f"the job {job.name} is TaskFlow's own: it cannot be changed or enqueued")
 
 
 def check_definition(job: JobDefinition) -> None:
     _check_name(job.name, "name")
+    if is_system(job.name):
+        raise InvalidInput("name", f"must not start with {SYSTEM_PREFIX}")
     if job.handler.startswith(PYTHON_PREFIX):
         _check_name(job.handler.removeprefix(PYTHON_PREFIX), "handler")
     elif job.handler not in BUILT_IN_HANDLERS:
@@ -94,15 +101,18 @@ def check_definition(job: JobDefinition) -> None:
     check_value(job.description, "description")
     check_value(job.config, "config")
     encode_payload(job.payload)
+    job.limits.check()
+    if job.callbacks:
+        job.callbacks.check()
+    if kind := _CONFIGS.get(job.handler):
+        with within("config"):
+            convert(job.config, kind).check()
 
 
 def patched(job: JobDefinition, patch: dict[str, Any]) -> JobDefinition:
-    for field, value in patch.items():
-        check_value(value, field)
-    merged = merge_patch(msgspec.to_builtins(job), patch)
     # A payload is the user's own data: its nulls are values, not removals.
-    merged["payload"] = patch.get("payload", job.payload)
-    return convert(merged, JobDefinition)
+    payload = patch.get("payload", job.payload)
+    return msgspec.structs.replace(with_patch(job, patch), payload=payload)
 
 
 def redeclared(current: S, before: S, after: S) -> S:

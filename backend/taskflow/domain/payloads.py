@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from taskflow.domain.documents import invalid_input
+from taskflow.domain.documents import convert, invalid_input, merge_patch
 from taskflow.domain.errors import InvalidInput, TooLarge
 
 T = TypeVar("T")
@@ -82,6 +82,11 @@ def decode_document(body: bytes, into: type[T]) -> T:
     if b"\\u0000" in body:
         _check_text(body.decode(errors="surrogateescape"), "")
     return document
+
+
+def with_patch(document: T, patch: dict[str, Any]) -> T:
+    check_value(patch, "")
+    return convert(merge_patch(msgspec.to_builtins(document), patch), type(document))
 
 
 def check_value(value: Any, field: str, depth: int = 0) -> None:

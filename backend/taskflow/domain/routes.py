@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from taskflow.domain.jobs import SYSTEM_QUEUE
+
 
 def route_of(queue: str, handler: str, host: str | None) -> str:
     # The handler goes last, as the only part that may hold a space.
@@ -20,7 +22,7 @@ class Abilities(NamedTuple):
         queue, host, handler = route.split(" ", 2)
         return (
             handler in self.handlers
-            and (not self.queues or queue in self.queues)
+            and (not self.queues or queue in self.queues or queue == SYSTEM_QUEUE)
             and host in ("", self.host)
         )
 

@@ -2,12 +2,14 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
 from msgspec import Meta, Raw
 
 from taskflow.domain.attempts import Attempt
+from taskflow.domain.callbacks import Callbacks
+from taskflow.domain.commands import FilePath
 from taskflow.domain.documents import (
     AttemptCount,
     DelayMs,
@@ -28,7 +30,7 @@ from taskflow.domain.retry import RetryOptions
 MAX_BULK = 10_000
 NULL = Raw(b"null")
 
-Trigger: TypeAlias = Literal["manual"]
+Trigger: TypeAlias = Literal["manual", "schedule", "backfill", "callback"]
 
 
 class RunStatus(StrEnum):
@@ -44,6 +46,7 @@ class RunStatus(StrEnum):
 
 FINISHED = (RunStatus.SUCCEEDED, RunStatus.DEAD_LETTERED, RunStatus.CANCELLED)
 UNFINISHED = tuple(status for status in RunStatus if status not in FINISHED)
+UNSTARTED = tuple(status for status in UNFINISHED if status is not RunStatus.RUNNING)
 
 
 class Overrides(Value, frozen=True, omit_defaults=True):
@@ -52,6 +55,19 @@ class Overrides(Value, frozen=True, omit_defaults=True):
     host: str | None = None
     timeout_ms: int | None = None
     retry: RetryOptions = RetryOptions()
+    callbacks: Callbacks | None = None
+    config: dict[str, Any] | None = None
+    """Only in runs of TaskFlow's own jobs, which have none."""
+    title: str | None = None
+    tick: datetime | None = None
+
+
+NO_OVERRIDES = Overrides()
+_decode_overrides = msgspec.json.Decoder(Overrides).decode
+
+
+def parse_overrides(stored: str | None) -> Overrides:
+    return _decode_overrides(stored) if stored else NO_OVERRIDES
 
 
 class RunOptions(Value, frozen=True, omit_defaults=True):
@@ -62,15 +78,28 @@ class RunOptions(Value, frozen=True, omit_defaults=True):
     host: Slug | None = None
     timeout_ms: TimeoutMs | None = None
     max_attempts: AttemptCount | None = None
+    callbacks: Callbacks | None = None
 
     def check(self) -> None:
         if self.run_at and self.delay_ms is not None:
             raise InvalidInput("runAt", "cannot be combined with a delay")
         check_instant(self.run_at, "runAt")
+        if self.callbacks:
+            self.callbacks.check()
 
     @property
-    def overrides(self) -> Overrides:
-        return Overrides(self.host, self.timeout_ms, RetryOptions(max_attempts=self.max_attempts))
+    def options(self) -> "RunOptions":
+        """Without what a request adds to them."""
+        return RunOptions(*msgspec.structs.astuple(self)[: len(RunOptions.__struct_fields__)])
+
+    def over(self, overrides: Overrides) -> Overrides:
+        return msgspec.structs.replace(
+            overrides,
+            host=self.host,
+            timeout_ms=self.timeout_ms,
+            retry=RetryOptions(max_attempts=self.max_attempts),
+            callbacks=self.callbacks,
+        )
 
 
 class RunRequest(RunOptions, frozen=True):
@@ -79,12 +108,27 @@ class RunRequest(RunOptions, frozen=True):
 
     def checked(self) -> tuple[RunOptions, str | None]:
         self.check()
-        options = RunOptions(*msgspec.structs.astuple(self)[:-1])
-        return options, check_payload(bytes(self.payload)) if self.payload else None
+        return self.options, check_payload(bytes(self.payload)) if self.payload else None
 
 
 class BulkRequest(Document):
     runs: list[RunRequest]
+
+
+class CommandRequest(RunOptions, frozen=True):
+    args: list[str] = []
+    """The program and its arguments, or the values for the queue's template."""
+    shell: bool = False
+    """Join the arguments with spaces, and give that to /bin/sh."""
+    dir: FilePath | None = None
+    caller_dir: FilePath | None = None
+    """Used unless `dir` or the queue names a directory."""
+    env: dict[str, str] = {}
+    stdin: str | None = None
+
+
+class BulkCommandRequest(Document):
+    runs: list[CommandRequest]
 
 
 class RunIds(View):
@@ -105,6 +149,8 @@ class Selection(Document, omit_defaults=True):
     status: list[RunStatus] = []
     since: Instant | None = None
     until: Instant | None = None
+    key: Annotated[str, Meta(max_length=255)] | None = None
+    """The idempotency key that they were enqueued with."""
     all: bool = False
     """Must be set to act on everything, so that an empty body cannot."""
 
@@ -117,6 +163,8 @@ class RunSummary(View, kw_only=True):
     id: str
     job_id: str
     job: str
+    title: str | None = None
+    """What sets it apart from its job's other runs, such as a command line."""
     queue: str
     status: RunStatus
     trigger: Trigger
@@ -153,3 +201,4 @@ class RunFilter(Value, frozen=True):
     statuses: tuple[RunStatus, ...] = ()
     since: datetime | None = None
     until: datetime | None = None
+    key: str | None = None

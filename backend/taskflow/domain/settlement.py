@@ -23,6 +23,8 @@ class Claim(msgspec.Struct, gc=False):
     queue: str
     payload: str
     overrides: str | None
+    slot: str | None = None
+    """None unless it passed gates. Then its key's gate, or empty."""
 
 
 class Settlement(msgspec.Struct, gc=False):

@@ -27,6 +27,15 @@ class Worker(WorkerProfile, kw_only=True):
     heartbeat_at: datetime
 
 
+class WorkerLine(View):
+    """A line of a worker's own log."""
+
+    id: str
+    at: datetime
+    level: str
+    message: str
+
+
 class Readiness(View):
     """Runs go on without Redis, so only Postgres decides whether a server is ready."""
 

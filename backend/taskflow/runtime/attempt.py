@@ -3,28 +3,37 @@
 import asyncio
 import math
 import threading
+from collections import deque
+from typing import Any
 
+from taskflow.application.catalog import Plan
 from taskflow.domain.attempts import Ending
-from taskflow.domain.jobs import Job, Policy
 from taskflow.domain.logs import AttemptLog, Stream
+from taskflow.domain.policies import Policy
+from taskflow.domain.queues import Queue
+from taskflow.domain.runs import parse_overrides
 from taskflow.domain.settlement import Claim
 from taskflow.runtime.recorder import Recorder
 
 _LOOP_THREAD = threading.main_thread().ident
+# What other threads have written. The loop empties it before it writes or closes a log itself,
+# so that lines keep their order and none is lost to an attempt that ends first.
+_from_threads: deque[tuple["RunningAttempt", Stream, str, str | None]] = deque()
 
 
 class RunningAttempt:
     __slots__ = (
-        *("_closed", "_log", "_recorder", "claim", "deadline", "job", "policy", "started"),
-        *("stopped_at", "task", "verdict"),
+        *("_closed", "_log", "_recorder", "claim", "deadline", "job", "plan", "policy"),
+        *("started", "stopped_at", "task", "verdict"),
     )
     task: asyncio.Task[None]
 
     def __init__(
-        self, claim: Claim, job: Job, policy: Policy, started: float, recorder: Recorder
+        self, claim: Claim, plan: Plan, policy: Policy, started: float, recorder: Recorder
     ) -> None:
         self.claim = claim
-        self.job = job
+        self.plan = plan
+        self.job = plan.job
         self.policy = policy
         self.started = started
         self.deadline = started + policy.timeout_ms / 1000 if policy.timeout_ms else math.inf
@@ -35,14 +44,28 @@ class RunningAttempt:
         self._log: AttemptLog | None = None
         self._closed = False
 
+    @property
+    def config(self) -> dict[str, Any]:
+        return parse_overrides(self.claim.overrides).config or self.job.config
+
+    @property
+    def queue(self) -> Queue | None:
+        return self.plan.queues.get(self.claim.queue)
+
+    @property
+    def revision(self) -> int:
+        return self.plan.revision
+
+    async def room_in_log(self) -> None:
+        await self._recorder.room()
+
     def write(self, stream: Stream, text: str, level: str | None = None) -> None:
         if threading.get_ident() != _LOOP_THREAD:
-            self.task.get_loop().call_soon_threadsafe(self.write, stream, text, level)
-        elif not self._closed:
-            if self._log is None:
-                claim = self.claim
-                self._log = AttemptLog(claim.run_id, claim.attempt, self._recorder.add_line)
-            self._log.write(stream, text, level)
+            _from_threads.append((self, stream, text, level))
+            self.task.get_loop().call_soon_threadsafe(self._catch_up)
+        else:
+            self._catch_up()
+            self._append(stream, text, level)
 
     def stop(self, verdict: Ending, now: float) -> None:
         if self.verdict is None:
@@ -52,6 +75,21 @@ class RunningAttempt:
             self.task.get_loop().call_soon(self.task.cancel)
 
     def close(self) -> None:
+        if _from_threads:
+            self._catch_up()
         self._closed = True
         if self._log:
             self._log.close()
+
+    @staticmethod
+    def _catch_up() -> None:
+        for _ in range(len(_from_threads)):
+            attempt, stream, text, level = _from_threads.popleft()
+            attempt._append(stream, text, level)
+
+    def _append(self, stream: Stream, text: str, level: str | None) -> None:
+        if not self._closed:
+            if self._log is None:
+                claim = self.claim
+                self._log = AttemptLog(claim.run_id, claim.attempt, self._recorder.add_line)
+            self._log.write(stream, text, level)

@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from time import monotonic
 
+from taskflow.application.admission import Admission
 from taskflow.application.catalog import Plan
 from taskflow.application.ports.handlers import Handler
 from taskflow.domain.attempts import Ending, ending_from, failure_from, timed_out
@@ -23,13 +24,19 @@ _DEADLINE_RESOLUTION = 0.01
 
 class Executor:
     def __init__(
-        self, handlers: Mapping[str, Handler], slots: int, recorder: Recorder, children: ChildPool
+        self,
+        handlers: Mapping[str, Handler],
+        slots: int,
+        recorder: Recorder,
+        children: ChildPool,
+        admission: Admission,
     ) -> None:
         self.attempts: set[RunningAttempt] = set()
         self._handlers = handlers
         self._slots = slots
         self._recorder = recorder
         self._children = children
+        self._admission = admission
         self._loop = asyncio.get_running_loop()
         self._slot_freed = asyncio.Event()
         # One timer, for the earliest deadline, in place of one for each run.
@@ -53,8 +60,8 @@ class Executor:
         now = monotonic()
         for claim in claims:
             plan = plans[claim.job_id]
-            policy = plan.policy_for(claim.overrides)
-            attempt = RunningAttempt(claim, plan.job, policy, now, self._recorder)
+            policy = plan.policy_for(claim.queue, claim.overrides)
+            attempt = RunningAttempt(claim, plan, policy, now, self._recorder)
             attempt.task = self._loop.create_task(self._execute(attempt))
             self.attempts.add(attempt)
             if attempt.deadline < self._timer_at:
@@ -83,10 +90,13 @@ class Executor:
             handler = self._handlers[job.handler]
             if not handler.trusted and (claim.isolated or _wants_a_process(handler, job.isolation)):
                 ending = await self._run_in_child(attempt)
-            elif handler.is_async:
-                ending = ending_from(await handler.call(attempt))
             else:
-                ending = await _run_in_thread(handler, attempt)
+                if claim.slot is not None:
+                    self._admission.started(claim, attempt.plan)
+                if handler.is_async:
+                    ending = ending_from(await handler.call(attempt))
+                else:
+                    ending = await _run_in_thread(handler, attempt)
         # `sys.exit` and a stray cancellation end the attempt, not the executor.
         except BaseException as error:
             ending = attempt.verdict or failure_from(error)
@@ -106,6 +116,8 @@ class Executor:
         attempt.deadline = monotonic() + allowed
         if attempt.deadline < self._timer_at:
             self._set_timer(attempt.deadline)
+        if attempt.claim.slot is not None:
+            self._admission.started(attempt.claim, attempt.plan)
         return await self._children.run(child, attempt, self._recorder.room)
 
     def _set_timer(self, at: float) -> None:

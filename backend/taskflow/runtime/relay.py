@@ -5,6 +5,7 @@ import logging
 import time
 from collections import defaultdict
 
+from taskflow.application.admission import SWEEP_INTERVAL, Admission
 from taskflow.application.dispatcher import DUE_TOPIC, Dispatcher
 from taskflow.application.ports.backlog import Backlog, DeadLetterStore
 from taskflow.application.ports.transport import DEAD_LETTERS, Transport
@@ -29,29 +30,31 @@ class Relay:
         dead_letters: DeadLetterStore,
         transport: Transport,
         dispatcher: Dispatcher,
+        admission: Admission,
     ) -> None:
         self._backlog = backlog
         self._dead_letters = dead_letters
         self._transport = transport
         self._dispatcher = dispatcher
+        self._admission = admission
         self._release_loop = Loop("relay", self.release, _INTERVAL)
 
     def loops(self) -> list[Loop]:
         return [
             self._release_loop,
             Loop("relay signals", self._follow_signals, 0),
+            Loop("admission", self._admission.sweep, SWEEP_INTERVAL),
             Loop("repair", self.repair, _INTERVAL),
             Loop("dead letter repair", self.repair_dead_letters, _DEAD_LETTER_GRACE),
         ]
 
     async def release(self) -> float:
-        await self._backlog.open_gates(_STEP)
         due_in = await self._backlog.seconds_until_due()
         if due_in is None or due_in > 0:
             await asyncio.sleep(_SHORTEST_REST)
             return min(due_in or _INTERVAL, _INTERVAL) - _SHORTEST_REST
-        for lane, ids in (await self._backlog.release_due(_STEP)).items():
-            self._dispatcher.publish(lane, ids)
+        self._admission.follow(await self._backlog.release_due(_STEP))
+        await self._admission.free_tokens()
         await asyncio.sleep(_SHORTEST_REST)
         return 0
 

@@ -45,6 +45,7 @@ class JobOptions(TypedDict, total=False):
     max_retry_delay: Duration
     retry_jitter: float
     isolation: Isolation
+    callbacks: dict[str, Any]
 
 
 class App:
@@ -127,6 +128,7 @@ def _definition(function: Callable[..., Any], options: JobOptions) -> JobDefinit
         "priority": options.get("priority"),
         "timeoutMs": optional_ms(options.get("timeout"), "timeout"),
         "retry": retry,
+        "callbacks": options.get("callbacks"),
         "isolation": options.get("isolation") or ("shared" if is_async(function) else "process"),
     }
     definition = convert(without_nones(fields), JobDefinition)

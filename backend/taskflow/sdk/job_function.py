@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack
 
-from taskflow.application.enqueuing import Order
+from taskflow.application.orders import Order
 from taskflow.application.ports.handlers import ActiveAttempt, Handler
 from taskflow.domain.errors import InvalidInput, NotFound, PermanentError, TooLarge
 from taskflow.domain.jobs import JobDefinition

@@ -1,7 +1,7 @@
 """A run's options as Python callers write them."""
 
 from datetime import datetime
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 import msgspec
 
@@ -18,6 +18,7 @@ class Options(TypedDict, total=False):
     host: str | None
     timeout: Duration | None
     max_attempts: int | None
+    callbacks: dict[str, Any] | None
 
 
 def run_options(base: RunOptions | None = None, /, **chosen: Unpack[Options]) -> RunOptions:
@@ -32,6 +33,7 @@ def run_options(base: RunOptions | None = None, /, **chosen: Unpack[Options]) ->
         "host": chosen.get("host"),
         "timeoutMs": optional_ms(chosen.get("timeout"), "timeout"),
         "maxAttempts": chosen.get("max_attempts"),
+        "callbacks": chosen.get("callbacks"),
     }
     options = convert(msgspec.to_builtins(base or {}) | without_nones(fields), RunOptions)
     options.check()

@@ -5,7 +5,20 @@ from types import ModuleType
 from litestar import Litestar, Router
 from litestar.datastructures import State
 
-from taskflow.api.rest import analytics, auth, dlq, enqueue, health, jobs, runs, users, workers
+from taskflow.api.rest import (
+    analytics,
+    auth,
+    config,
+    dlq,
+    enqueue,
+    health,
+    jobs,
+    queues,
+    runs,
+    secrets,
+    users,
+    workers,
+)
 from taskflow.api.rest.openapi import StructSchemas, openapi_config
 from taskflow.api.rest.problems import problem_response
 from taskflow.api.rest.request import MAX_BODY, Call, authenticate
@@ -25,7 +38,19 @@ def _guarded(module: ModuleType) -> Router:
 
 
 def create_app(use_cases: UseCases) -> Litestar:
-    guarded = (auth, users, jobs, enqueue, runs, dlq, workers, analytics)
+    guarded = (
+        auth,
+        users,
+        jobs,
+        queues,
+        enqueue,
+        runs,
+        dlq,
+        workers,
+        secrets,
+        config,
+        analytics,
+    )
     structs = StructSchemas()
     return Litestar(
         [

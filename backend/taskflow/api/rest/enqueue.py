@@ -7,8 +7,16 @@ from litestar import post
 from litestar.params import FromPath, HeaderParameter, JSONBody
 
 from taskflow.api.rest.request import Call
-from taskflow.application.enqueuing import MAX_BULK_BYTES, Order
-from taskflow.domain.runs import BulkRequest, Run, RunIds, RunRequest
+from taskflow.application.enqueuing import MAX_BULK_BYTES
+from taskflow.application.orders import Order
+from taskflow.domain.runs import (
+    BulkCommandRequest,
+    BulkRequest,
+    CommandRequest,
+    Run,
+    RunIds,
+    RunRequest,
+)
 
 IdempotencyKey = Annotated[
     str | None,
@@ -47,4 +55,25 @@ async def enqueue_many(
     return RunIds(list(map(str, receipt.ids)))
 
 
-handlers = [enqueue, enqueue_many]
+@post("/queues/{queue:str}/commands")
+async def send_command(
+    request: Call, queue: FromPath[str], data: JSONBody[CommandRequest], key: IdempotencyKey = None
+) -> Run:
+    """Only for admins, unless the queue has a template."""
+    receipt = await request.use.commands.send(request.user, queue, [data], unquoted(key))
+    return receipt.as_run() or await request.use.runs.get(str(receipt.ids[0]))
+
+
+@post("/queues/{queue:str}/commands/bulk", request_max_body_size=MAX_BULK_BYTES)
+async def send_commands(
+    request: Call,
+    queue: FromPath[str],
+    data: JSONBody[BulkCommandRequest],
+    key: IdempotencyKey = None,
+) -> RunIds:
+    """Up to 10,000 commands, all or none."""
+    receipt = await request.use.commands.send(request.user, queue, data.runs, unquoted(key))
+    return RunIds(list(map(str, receipt.ids)))
+
+
+handlers = [enqueue, enqueue_many, send_command, send_commands]

@@ -21,7 +21,9 @@ async def list_jobs(
     limit: Limit = 100,
 ) -> Page[Job]:
     """In order of name."""
-    return await request.use.jobs.page(JobFilter(q, status, queue), cursor, offset, limit)
+    return await request.use.jobs.page(
+        request.user, JobFilter(q, status, queue), cursor, offset, limit
+    )
 
 
 @post("/jobs")
@@ -31,7 +33,7 @@ async def create_job(request: Call, data: JSONBody[JobDefinition]) -> Job:
 
 @get("/jobs/{job:str}")
 async def get_job(request: Call, job: FromPath[str]) -> Job:
-    return await request.use.jobs.get(job)
+    return await request.use.jobs.show(request.user, job)
 
 
 @patch("/jobs/{job:str}")

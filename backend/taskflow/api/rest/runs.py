@@ -24,20 +24,23 @@ async def list_runs(
     status: Statuses = None,
     since: Annotated[datetime | None, QueryParameter(description="Created at or after.")] = None,
     until: Annotated[datetime | None, QueryParameter(description="Created before.")] = None,
+    key: Annotated[str | None, QueryParameter(description="Their idempotency key.")] = None,
     cursor: Cursor = None,
     limit: Limit = 50,
 ) -> Page[RunSummary]:
     """Newest first."""
     statuses = [part for value in status or () for part in value.split(",") if part]
     chosen = {"job": job, "queue": queue, "status": statuses, "since": since, "until": until}
-    where = await request.use.jobs.run_filter(convert(chosen | {"all": True}, Selection))
+    where = await request.use.jobs.run_filter(
+        convert(chosen | {"key": key, "all": True}, Selection)
+    )
     return await request.use.runs.page(where, cursor, limit)
 
 
 @get("/runs/{run:str}")
 async def get_run(request: Call, run: RunId) -> Run:
     """With its attempts and the last 100 lines of its log."""
-    return await request.use.runs.get(run)
+    return await request.use.runs.show(request.user, run)
 
 
 @get("/runs/{run:str}/result")

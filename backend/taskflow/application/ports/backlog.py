@@ -1,9 +1,10 @@
 """The runs that have yet to start, as the relay sees them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from taskflow.domain.routes import Lane, Position
+from taskflow.application.ports.gates import Moved
+from taskflow.domain.routes import Position
 
 
 class Head(NamedTuple):
@@ -22,16 +23,11 @@ class DeadLetter(NamedTuple):
 
 
 class Backlog(Protocol):
-    async def release_due(self, limit: int) -> Mapping[Lane, Sequence[int]]:
-        """Queue runs whose time has come, or park them if their gate is closed."""
+    async def release_due(self, limit: int) -> Moved:
+        """Queue runs whose time has come, or take them to their first gate."""
 
-    async def seconds_until_due(self) -> float | None: ...
-
-    async def park(self, job_id: int) -> None:
-        """Move a paused job's queued runs behind its gate."""
-
-    async def open_gates(self, limit: int) -> int:
-        """Make runs due whose gate has opened, and count them."""
+    async def seconds_until_due(self) -> float | None:
+        """Until a run falls due or a rate token comes back."""
 
     async def heads(self) -> list[Head]: ...
 

@@ -1,15 +1,21 @@
 """Where jobs are kept."""
 
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
 from taskflow.domain.jobs import Job, JobDefinition, JobFilter, JobStatus
+from taskflow.domain.policies import Defaults
+from taskflow.domain.queues import Queue, QueueDefinition
+from taskflow.domain.secrets import Secret
 
 
 class Transactions(Protocol):
-    def transaction(self) -> AbstractAsyncContextManager[None]:
+    def transaction(self, *, hot: bool = False) -> AbstractAsyncContextManager[None]:
         """Every store call inside commits together. An inner transaction joins the outer."""
+
+    def after_commit(self, action: Callable[[], Awaitable[None] | None]) -> None:
+        """Once the open transaction has committed, and never if it has not."""
 
 
 class Declared(NamedTuple):
@@ -46,3 +52,44 @@ class JobStore(Protocol):
     async def declared(self, names: Collection[str]) -> dict[str, Declared]: ...
 
     async def set_declared(self, job_id: str, declared: Declared) -> None: ...
+
+    async def defaults(self) -> Defaults: ...
+
+    async def set_defaults(self, defaults: Defaults) -> None: ...
+
+
+class QueueStore(Protocol):
+    async def find(self, name: str) -> Queue | None: ...
+
+    async def page(self, after: str = "", limit: int | None = None) -> list[Queue]:
+        """In order of name."""
+
+    async def ensure(self, names: Collection[str]) -> None: ...
+
+    async def put(self, definition: QueueDefinition, paused: bool) -> Queue: ...
+
+    async def remove(self, name: str) -> None: ...
+
+
+class Sealed(NamedTuple):
+    key_id: str
+    data: bytes
+
+
+class SecretStore(Protocol):
+    async def page(self, after: str, limit: int) -> list[Secret]: ...
+
+    async def sealed(self, names: Collection[str]) -> dict[str, Sealed]: ...
+
+    async def key_ids(self) -> dict[str, str]:
+        """By the secret's name."""
+
+    async def put(self, name: str, sealed: Sealed) -> Secret: ...
+
+    async def remove(self, name: str) -> bool: ...
+
+
+class Cipher(Protocol):
+    def seal(self, name: str, value: str) -> Sealed: ...
+
+    def unseal(self, name: str, sealed: Sealed) -> str: ...

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from taskflow.domain.analytics import Analytics
 from taskflow.domain.logs import LogLine
 from taskflow.domain.runs import Run, RunFilter, RunResult, RunStatus, RunSummary, Trigger
+from taskflow.domain.settlement import Claim
 
 
 class Placement(NamedTuple):
@@ -25,6 +26,7 @@ class Placement(NamedTuple):
 class NewRuns(NamedTuple):
     placement: Placement
     payloads: Sequence[str]
+    is_gated: bool
 
 
 class Inserted(NamedTuple):
@@ -32,6 +34,7 @@ class Inserted(NamedTuple):
     """In the order of the payloads."""
     held_back: Mapping[int, RunStatus]
     """The runs that are not queued, and what they are instead."""
+    gates: set[str]
     at: datetime
 
 
@@ -71,9 +74,15 @@ class FinishedRun(NamedTuple):
     overrides: str | None
 
 
+class Cancelled(NamedTuple):
+    ids: list[int]
+    ended: list[Claim]
+    """Those that were not running, and so have finished. Their payloads are left out."""
+
+
 class RunControl(Protocol):
-    async def cancel(self, ids: Sequence[int]) -> list[int]:
-        """Finish the runs that are not running, and flag those that are. Returns both."""
+    async def cancel(self, ids: Sequence[int], spare_running: bool) -> Cancelled:
+        """Finish the runs that are not running, and flag those that are."""
 
     async def finished(self, ids: Sequence[int]) -> list[FinishedRun]:
         """Those that are finished, and whose job still exists."""
@@ -99,11 +108,18 @@ class RunReader(Protocol):
         """`after` is an attempt and a line."""
 
 
+class QueueLoad(NamedTuple):
+    counts: dict[RunStatus, int]
+    oldest_wait_ms: float | None
+
+
 class Counters(Protocol):
     async def fold(self) -> bool:
         """Move deltas into rollups. True if there are more."""
 
     async def prune(self) -> None: ...
+
+    async def of_queues(self) -> Mapping[str, QueueLoad]: ...
 
     async def read(
         self, job_id: int | None, queue: str | None, minutes: int, days: int

@@ -12,7 +12,6 @@ from contextlib import closing, suppress
 
 from taskflow.application.ports.handlers import Handler
 from taskflow.domain.errors import TaskFlowError
-from taskflow.infrastructure.handlers.basic import BASIC_HANDLERS
 from taskflow.infrastructure.process_groups import Reaper
 from taskflow.infrastructure.process_log import configure_logging
 from taskflow.runtime.capture import capture_output
@@ -53,7 +52,7 @@ def main() -> None:
             asyncio.get_running_loop().set_default_executor(threads)
             services = await patiently(lambda: Services.open(settings))
             with closing(Reaper(_TERM_GRACE)) as reaper:
-                handlers = {**BASIC_HANDLERS, **_handlers(app)}
+                handlers = {**services.built_in_handlers(reaper), **_handlers(app)}
                 declared = [job.definition for job in app.jobs.values()]
                 service = services.executor_service(
                     worker_id, handlers, declared, prepare_child, reaper

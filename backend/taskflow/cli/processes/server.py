@@ -11,6 +11,7 @@ from os.path import relpath
 from pathlib import Path
 
 import click
+import msgspec
 import uvloop
 
 from taskflow.api.server import listen, serving, url_of
@@ -30,6 +31,7 @@ from taskflow.settings import Settings
 
 
 def run_server(settings: Settings, *, with_worker: bool, reload: bool) -> None:
+    settings = _with_local_trust(settings)
     configure_logging(settings.log_level, settings.log_file)
     # Until the event loop takes over, a stop has to unwind what was started, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -45,6 +47,18 @@ def run_server(settings: Settings, *, with_worker: bool, reload: bool) -> None:
         uvloop.run(_serve(settings, listener, embedded, registration, with_worker, reload))
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)
+
+
+def _with_local_trust(settings: Settings) -> Settings:
+    """On the embedded database, whoever can define jobs already has this machine."""
+    if settings.database_url:
+        return settings
+    is_local = settings.host in ("localhost", "::1") or settings.host.startswith("127.")
+    return msgspec.structs.replace(
+        settings,
+        allow_commands=settings.allow_commands is not False,
+        http_allow=[*settings.http_allow, *(("127.0.0.0/8", "::1") if is_local else ())],
+    )
 
 
 def _registered(registration: Registration, home: Path) -> contextlib.ExitStack:

@@ -1,9 +1,9 @@
 """How stores talk to Postgres: Core for most things, the bare driver on the hot path."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import asyncpg
 import msgspec
@@ -23,7 +23,14 @@ HOT_PLANNER = {
 }
 _GENERAL_PLANNER = {"plan_cache_mode": "force_custom_plan"}
 
-_transaction: ContextVar[tuple["Database", Lease] | None] = ContextVar("transaction", default=None)
+
+class _Transaction(NamedTuple):
+    database: "Database"
+    lease: Lease
+    afterwards: list[Callable[[], Awaitable[None] | None]]
+
+
+_transaction: ContextVar[_Transaction | None] = ContextVar("transaction", default=None)
 
 
 class Database:
@@ -60,14 +67,16 @@ class Database:
         return [msgspec.convert(row, into, from_attributes=True) for row in rows]
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[None]:
-        if self._joined():
+    async def transaction(self, *, hot: bool = False, preamble: str = "") -> AsyncIterator[None]:
+        if joined := self._joined():
+            if preamble:
+                await joined.driver.execute(preamble)
             yield
             return
-        async with self.connection() as lease:
-            await lease.driver.execute("BEGIN")
-            outer = _transaction.set((self, lease))
+        async with (self._hot if hot else self._general).lease() as lease:
+            outer = _transaction.set(current := _Transaction(self, lease, []))
             try:
+                await lease.driver.execute(f"BEGIN; {preamble}")
                 yield
             except Exception:
                 if not lease.driver.is_closed():
@@ -76,6 +85,14 @@ class Database:
             finally:
                 _transaction.reset(outer)
             await lease.driver.execute("COMMIT")
+        for action in current.afterwards:
+            if pending := action():
+                await pending
+
+    def after_commit(self, action: Callable[[], Awaitable[None] | None]) -> None:
+        current = _transaction.get()
+        assert current, "there is no transaction"
+        current.afterwards.append(action)
 
     def connection(self) -> Lease:
         return self._general.lease()
@@ -89,10 +106,10 @@ class Database:
 
     def _joined(self) -> Lease | None:
         current = _transaction.get()
-        if current is None or current[0] is not self:
+        if current is None or current.database is not self:
             return None
-        current[1].renew()
-        return current[1]
+        current.lease.renew()
+        return current.lease
 
 
 def columns(rows: Sequence[Sequence[Any]]) -> list[Sequence[Any]]:

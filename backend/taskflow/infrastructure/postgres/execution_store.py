@@ -7,9 +7,10 @@ binary search. Rows are visited, and so locked, in the order of the primary key.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
-from sqlalchemy import func, select
+from sqlalchemy import func, literal_column, select
 
 from taskflow.application.ports.execution import Claimed, Holding, Ticket
 from taskflow.domain.attempts import Outcome
@@ -18,16 +19,23 @@ from taskflow.domain.runs import RunStatus
 from taskflow.domain.settlement import Claim, Settlement
 from taskflow.infrastructure.postgres.database import Database, columns
 from taskflow.infrastructure.postgres.expressions import among
-from taskflow.infrastructure.postgres.fragments import archive, closed_gate, count
-from taskflow.infrastructure.postgres.tables import runs
+from taskflow.infrastructure.postgres.fragments import (
+    HELD_BACK,
+    KEPT_STAGE,
+    SLOT,
+    archive,
+    count,
+    onwards,
+)
+from taskflow.infrastructure.postgres.tables.runs import runs
 
-_CLAIM_COLUMNS = ("id", *Claim.__struct_fields__[1:])
+_CLAIM_COLUMNS = ("id", *Claim.__struct_fields__[1:-1], SLOT)
 
 # The share lock makes whoever retires or fences this executor wait for the claim.
 CLAIM = f"""
 UPDATE taskflow.runs
 SET status = 'running', attempt = attempt + 1, started_at = now(), executor_id = $1, worker_id = $2
-WHERE id = ANY($5::bigint[]) AND status = 'queued' AND route = $4 AND {closed_gate()} IS NULL
+WHERE id = ANY($5::bigint[]) AND status = 'queued' AND route = $4 AND NOT {HELD_BACK}
     AND EXISTS (
         SELECT FROM taskflow.executors WHERE id = $1 AND epoch = $3 AND NOT retired FOR SHARE
     )
@@ -36,11 +44,11 @@ RETURNING {", ".join(_CLAIM_COLUMNS)}, (SELECT revision FROM taskflow.installati
 
 SIFT = f"""
 WITH parked AS (
-    UPDATE taskflow.runs SET status = 'waiting', gate = {closed_gate()}
-    WHERE id = ANY($2::bigint[]) AND status = 'queued' AND {closed_gate()} IS NOT NULL
+    UPDATE taskflow.runs SET {onwards()}
+    WHERE id = ANY($2::bigint[]) AND status = 'queued' AND {HELD_BACK}
 )
 SELECT id FROM taskflow.runs
-WHERE id = ANY($2) AND status = 'queued' AND route = $1 AND {closed_gate()} IS NULL
+WHERE id = ANY($2) AND status = 'queued' AND route = $1 AND NOT {HELD_BACK}
 ORDER BY id
 """
 
@@ -74,6 +82,7 @@ WITH ended AS (
     UPDATE taskflow.runs SET
         status = 'retrying',
         executor_id = NULL,
+        passed = {KEPT_STAGE},
         due_at = now() + ($6::bigint[])[{_PLACE}] * interval '1 ms',
         failures = failures + ($7::bool[])[{_PLACE}]::int,
         isolated = isolated OR ($8::bool[])[{_PLACE}]
@@ -105,7 +114,8 @@ class PostgresExecutionStore:
 
     async def holdings(self, executor_id: int, ids: Sequence[int] | None = None) -> list[Holding]:
         elapsed = func.extract("epoch", func.now() - runs.c.started_at)
-        held = select(*runs.c[_CLAIM_COLUMNS], runs.c.cancel_requested, elapsed).where(
+        claim: list[Any] = [literal_column(name) for name in _CLAIM_COLUMNS]
+        held = select(*claim, runs.c.cancel_requested, elapsed).where(
             runs.c.executor_id == executor_id, runs.c.status == RunStatus.RUNNING
         )
         rows = await self._database.execute(

@@ -1,11 +1,77 @@
 """SQL that several hot statements share, so that each rule is written once."""
 
+from collections.abc import Iterable
+from typing import Any
 
-def closed_gate(job_id: str = "job_id") -> str:
-    """What a run has to wait behind, or NULL if it may be claimed."""
-    return f"""CASE
-        WHEN {job_id} IN (SELECT id FROM taskflow.jobs WHERE paused) THEN 'job ' || {job_id}
-    END"""
+from taskflow.application.ports.gates import Moved
+from taskflow.domain.routes import Lane
+
+_GATES_OF_RUN = """taskflow.gates AS g
+    WHERE g.name IN ('key ' || {0}job_id, 'job ' || {0}job_id, 'queue ' || {0}queue)"""
+
+# Two hashed look-ups, which is all that a run with no limit pays.
+_HAS_GATES = """(
+    job_id IN (SELECT job_id FROM taskflow.gates WHERE job_id IS NOT NULL)
+    OR queue IN (SELECT queue FROM taskflow.gates WHERE queue IS NOT NULL)
+)"""
+
+# A queued run may have been overtaken by a pause or a new limit.
+HELD_BACK = f"""CASE WHEN {_HAS_GATES} THEN
+    passed < 3 OR (SELECT bool_or(g.paused) FROM {_GATES_OF_RUN.format("runs.")})
+ELSE false END"""
+
+# Runs under a limit of one stay in order, so they keep that slot while they wait for a retry.
+KEPT_STAGE = f"""CASE WHEN passed = 0 THEN 0 ELSE (
+    SELECT coalesce(max(g.stage), 0) FROM {_GATES_OF_RUN.format("runs.")} AND g.most = 1
+) END"""
+
+# NULL for a run that holds no slot; else its key's gate, if it has one.
+SLOT = "CASE WHEN passed > 0 THEN coalesce(key_gate, '') END"
+
+# What a run waits behind until the runs that it depends on have finished. It sorts after all gates.
+STEPS_GATE = "steps"
+
+
+def next_gate(passed: int = 0, run: str = "runs") -> str:
+    """The first gate of a later stage, or NULL if there is none and the run may be claimed."""
+    return f"""CASE WHEN {_HAS_GATES} THEN (
+        SELECT g.name || CASE WHEN g.key_path IS NULL THEN '' ELSE (
+            SELECT ' ' || CASE WHEN length(value) > 200 THEN md5(value) ELSE value END
+            FROM coalesce({run}.payload::json #>> g.key_path, '') AS value
+        ) END
+        FROM {_GATES_OF_RUN.format(f"{run}.")} AND g.stage > {passed} ORDER BY g.stage LIMIT 1
+    ) END"""
+
+
+def onwards(passed: int = 0) -> str:
+    """Assignments that take a run to its next gate or, if there is none, queue it."""
+    return f"""(gate, status, passed, turn) = (
+        SELECT
+            next.gate,
+            CASE WHEN next.gate IS NULL THEN 'queued' ELSE 'waiting' END,
+            {f"CASE WHEN next.gate IS NULL THEN 3 ELSE {passed} END" if passed else "0"},
+            {_TURNS.get(passed, "turn")}
+        FROM (SELECT {next_gate(passed)} AS gate OFFSET 0) AS next
+    )"""
+
+
+_TURNS = {
+    0: "NULL::bigint",
+    1: "CASE WHEN next.gate IS NOT NULL THEN nextval('taskflow.runs_id_seq') END",
+}
+
+# Ends a WITH whose step `moved` has taken runs onwards. `moved_runs` reads the rows.
+MOVED = "SELECT gate, route, priority, array_agg(id) FROM moved GROUP BY 1, 2, 3"
+
+
+def moved_runs(rows: Iterable[Any]) -> Moved:
+    moved = Moved({}, set())
+    for gate, route, priority, ids in rows:
+        if gate:
+            moved.gates.add(gate)
+        else:
+            moved.queued[Lane(route, priority)] = ids
+    return moved
 
 
 def archive(source: str) -> str:

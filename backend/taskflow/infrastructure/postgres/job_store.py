@@ -10,10 +10,11 @@ from sqlalchemy.dialects.postgresql import ARRAY
 
 from taskflow.application.ports.definitions import Declared
 from taskflow.domain.documents import is_id
-from taskflow.domain.jobs import Job, JobDefinition, JobFilter, JobStatus
+from taskflow.domain.jobs import SYSTEM_PREFIX, Job, JobDefinition, JobFilter, JobStatus
+from taskflow.domain.policies import Defaults
 from taskflow.infrastructure.postgres.database import AnyRow, Database
 from taskflow.infrastructure.postgres.expressions import among
-from taskflow.infrastructure.postgres.tables import installation, jobs
+from taskflow.infrastructure.postgres.tables.definitions import installation, jobs
 
 _COLUMNS = jobs.c["id", "paused", "definition", "created_at", "updated_at"]
 _PRESENT = jobs.c.removed_at.is_(None)
@@ -58,7 +59,9 @@ class PostgresJobStore:
         return await self._fetch(select(*_COLUMNS).where(among(jobs.c.id, ids)))
 
     async def page(self, where: JobFilter, after: str, offset: int, limit: int) -> list[Job]:
-        matches = select(*_COLUMNS).where(_PRESENT, jobs.c.name > after)
+        matches = select(*_COLUMNS).where(
+            _PRESENT, jobs.c.name > after, ~jobs.c.name.startswith(SYSTEM_PREFIX)
+        )
         if where.q:
             name = jobs.c.name.collate("default")
             matches = matches.where(name.icontains(where.q, autoescape=True))
@@ -78,8 +81,7 @@ class PostgresJobStore:
         return await self._update(job_id, paused=status == "paused")
 
     async def remove(self, job_id: str) -> None:
-        # Paused, so that none of its runs starts while they are being cancelled.
-        await self._update(job_id, removed_at=func.now(), paused=True)
+        await self._update(job_id, removed_at=func.now())
 
     async def declared(self, names: Collection[str]) -> dict[str, Declared]:
         rows = await self._database.execute(
@@ -96,6 +98,14 @@ class PostgresJobStore:
 
     async def set_declared(self, job_id: str, declared: Declared) -> None:
         await self._update(job_id, declaration=declared[0], declaration_digests=declared.digests)
+
+    async def defaults(self) -> Defaults:
+        return msgspec.convert(
+            await self._database.scalar(select(installation.c.defaults)), Defaults
+        )
+
+    async def set_defaults(self, defaults: Defaults) -> None:
+        await self._database.execute(update(installation).values(defaults=defaults))
 
     async def _update(self, job_id: str, **values: Any) -> Job:
         change = (

@@ -4,16 +4,19 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy import select
 
-from taskflow.application.ports.runs import FinishedRun
+from taskflow.application.ports.runs import Cancelled, FinishedRun
+from taskflow.domain.settlement import Claim
 from taskflow.infrastructure.postgres.database import Database, columns
 from taskflow.infrastructure.postgres.expressions import among
-from taskflow.infrastructure.postgres.fragments import archive, count
-from taskflow.infrastructure.postgres.tables import finished_runs, jobs
+from taskflow.infrastructure.postgres.fragments import SLOT, archive, count
+from taskflow.infrastructure.postgres.tables.definitions import jobs
+from taskflow.infrastructure.postgres.tables.runs import finished_runs
 
 _FLAG = """
 UPDATE taskflow.runs SET cancel_requested = true
 WHERE id = ANY(ARRAY(
-    SELECT id FROM taskflow.runs WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
+    SELECT id FROM taskflow.runs WHERE id = ANY($1::bigint[]) AND NOT ($2 AND status = 'running')
+    ORDER BY id FOR UPDATE
 ))
 RETURNING id
 """
@@ -23,7 +26,7 @@ WITH ended AS (
     DELETE FROM taskflow.runs WHERE id = ANY($1::bigint[]) AND status <> 'running'
     RETURNING *, 'cancelled' AS final_status, now() AS finished_at, NULL AS result
 ), {archive("ended")}
-SELECT count(*) FROM ended
+SELECT id, attempt, failures, isolated, job_id, queue, '', overrides, {SLOT} FROM ended
 """
 
 # It comes back as due, so that the relay queues it by the same rules as any other run.
@@ -59,12 +62,12 @@ class PostgresRunControl:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def cancel(self, ids: Sequence[int]) -> list[int]:
+    async def cancel(self, ids: Sequence[int], spare_running: bool) -> Cancelled:
         # With the rows locked first, no claim or settle can slip between the two statements.
         async with self._database.transaction():
-            flagged = [row[0] for row in await self._database.hot(_FLAG, ids)]
-            await self._database.hot(_CANCEL_UNSTARTED, flagged)
-        return flagged
+            flagged = [row[0] for row in await self._database.hot(_FLAG, ids, spare_running)]
+            ended = await self._database.hot(_CANCEL_UNSTARTED, flagged)
+        return Cancelled(flagged, [Claim(*row) for row in ended])
 
     async def finished(self, ids: Sequence[int]) -> list[FinishedRun]:
         rows = await self._database.execute(

@@ -11,8 +11,10 @@ from sqlalchemy import (
     Subquery,
     Table,
     Text,
+    any_,
     cast,
     false,
+    func,
     null,
     select,
     tuple_,
@@ -25,23 +27,24 @@ from taskflow.domain.runs import (
     FINISHED,
     NULL,
     UNFINISHED,
-    Overrides,
     Run,
     RunFilter,
     RunResult,
     RunStatus,
     RunSummary,
+    parse_overrides,
 )
 from taskflow.infrastructure.postgres.database import AnyRow, Database
 from taskflow.infrastructure.postgres.expressions import among
-from taskflow.infrastructure.postgres.tables import (
-    Time,
+from taskflow.infrastructure.postgres.tables.base import Time
+from taskflow.infrastructure.postgres.tables.definitions import jobs
+from taskflow.infrastructure.postgres.tables.fleet import workers
+from taskflow.infrastructure.postgres.tables.runs import (
     attempts,
     finished_runs,
-    jobs,
+    idempotency_keys,
     run_logs,
     runs,
-    workers,
 )
 
 RECENT_LINES = 100
@@ -50,9 +53,9 @@ _MAX_INT = 2**31 - 1
 
 _SUMMARY = (
     *("id", "job_id", "queue", "status", "trigger", "priority", "attempt", "cancel_requested"),
-    *("created_at", "due_at", "started_at", "finished_at"),
+    *("created_at", "due_at", "started_at", "finished_at", "overrides"),
 )
-_DETAIL = (*_SUMMARY, "payload", "result", "overrides", "worker_id")
+_DETAIL = (*_SUMMARY, "payload", "result", "worker_id")
 # What each table shows for a column that only the other has.
 _ABSENT: dict[str, ColumnElement[Any]] = {
     "cancel_requested": false(),
@@ -84,6 +87,11 @@ def _conditions(
         conditions.append(table.c.status.in_(wanted) if wanted else false())
     if where.ids is not None:
         conditions.append(among(table.c.id, where.ids))
+    if where.key is not None:
+        keyed = select(func.unnest(idempotency_keys.c.run_ids)).where(
+            idempotency_keys.c.key == where.key
+        )
+        conditions.append(table.c.id == any_(func.array(keyed.scalar_subquery())))
     if where.job_id is not None:
         conditions.append(table.c.job_id == where.job_id)
     if where.queue is not None:
@@ -111,6 +119,7 @@ def _summary_fields(row: AnyRow) -> dict[str, Any]:
         "id": str(row.id),
         "job_id": str(row.job_id),
         "job": row.job,
+        "title": parse_overrides(row.overrides).title,
         "queue": row.queue,
         "status": RunStatus(row.status),
         "trigger": row.trigger,
@@ -151,7 +160,7 @@ class PostgresRunReader:
             **_summary_fields(row),
             payload=Raw(row.payload),
             result=Raw(row.result) if row.result else NULL,
-            overrides=msgspec.json.decode(row.overrides or "{}", type=Overrides),
+            overrides=parse_overrides(row.overrides),
             attempts=history,
             logs=await self._recent_logs(run_id) if row.attempt else [],
         )

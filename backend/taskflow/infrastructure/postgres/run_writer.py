@@ -10,8 +10,8 @@ from sqlalchemy import delete, func, select, tuple_
 from taskflow.application.ports.runs import IdempotencyKey, Inserted, KeyUse, NewRuns, Placement
 from taskflow.domain.runs import RunStatus
 from taskflow.infrastructure.postgres.database import Database, columns
-from taskflow.infrastructure.postgres.fragments import closed_gate, count
-from taskflow.infrastructure.postgres.tables import idempotency_keys
+from taskflow.infrastructure.postgres.fragments import count, next_gate
+from taskflow.infrastructure.postgres.tables.runs import idempotency_keys, runs
 
 KEY_LIFETIME = timedelta(hours=48)
 
@@ -19,7 +19,7 @@ _PLACEMENT_TYPES = ("bigint", "text", "text", "smallint", "text", "text", "bigin
 _PLACEMENT = [f"${n}::{kind}" for n, kind in enumerate(_PLACEMENT_TYPES, start=3)]
 
 
-def _insert(source: str) -> str:
+def _insert(source: str, gate: str) -> str:
     return f"""
     WITH current AS (
         SELECT $1::bigint IS NULL OR $1 = revision AS is_current FROM taskflow.installation
@@ -34,27 +34,38 @@ def _insert(source: str) -> str:
             CASE WHEN later THEN 'delayed' WHEN gate IS NULL THEN 'queued' ELSE 'waiting' END
         FROM ({source}) AS new ({", ".join(Placement._fields)}, payload),
             LATERAL (SELECT coalesce(run_at, now() + delay_ms * interval '1 ms') AS due_at) AS due,
-            LATERAL (SELECT coalesce(due_at > now(), false) AS later, {closed_gate()} AS gate) AS s
+            LATERAL (SELECT coalesce(due_at > now(), false) AS later) AS timing,
+            LATERAL ({gate}) AS first (gate)
         WHERE (SELECT is_current FROM current)
-        RETURNING id, job_id, queue, status
+        RETURNING id, job_id, queue, status, gate
     ), {count("made", "'created'")}
     SELECT
         (SELECT is_current FROM current),
         now(),
         array_agg(id),
         array_agg(id) FILTER (WHERE status = 'delayed'),
-        array_agg(id) FILTER (WHERE status = 'waiting')
+        array_agg(id) FILTER (WHERE status = 'waiting'),
+        array_agg(gate) FILTER (WHERE status = 'waiting')
     FROM made
     """
 
 
-# The same insert, fed two ways: when runs share a placement, it is sent once.
-INSERT_ALIKE = _insert(f"SELECT {', '.join(_PLACEMENT)}, unnest($2::text[])")
-INSERT_MIXED = _insert(f"SELECT * FROM unnest({'[], '.join(_PLACEMENT)}[], $2::text[])")
+# The same insert in four forms. When runs share a placement, it is sent once; when the plan shows
+# no gates, none is looked for. If one has just gone up, the claim still stops at it.
+_SOURCES = {
+    True: f"SELECT {', '.join(_PLACEMENT)}, unnest($2::text[])",
+    False: f"SELECT * FROM unnest({'[], '.join(_PLACEMENT)}[], $2::text[])",
+}
+_GATES = {True: f"SELECT {next_gate(run='new')} OFFSET 0", False: "SELECT NULL::text"}
+_INSERTS = {
+    (alike, gated): _insert(source, gate)
+    for alike, source in _SOURCES.items()
+    for gated, gate in _GATES.items()
+}
 
 _RESERVE_KEYS = """
 INSERT INTO taskflow.idempotency_keys (job_id, key, fingerprint)
-SELECT * FROM unnest($1::bigint[], $2::text[], $3::bytea[]) ORDER BY 1, 2
+SELECT * FROM unnest($1::bigint[], $2::text[], $3::bytea[]) ORDER BY 2, 1
 ON CONFLICT DO NOTHING
 RETURNING job_id, key
 """
@@ -76,18 +87,21 @@ class PostgresRunWriter:
         self, runs: Sequence[NewRuns], revision: int | None = None
     ) -> Inserted | None:
         payloads = list(chain.from_iterable(group.payloads for group in runs))
-        if runs and all(group.placement == runs[0].placement for group in runs):
-            rows = await self._database.hot(INSERT_ALIKE, revision, payloads, *runs[0].placement)
+        alike = bool(runs) and all(group.placement == runs[0].placement for group in runs)
+        placements: Sequence[object]
+        if alike:
+            placements = runs[0].placement
         else:
             each = chain.from_iterable(repeat(g.placement, len(g.payloads)) for g in runs)
             placements = columns(list(each)) or [()] * len(_PLACEMENT)
-            rows = await self._database.hot(INSERT_MIXED, revision, payloads, *placements)
-        is_current, now, ids, delayed, waiting = rows[0]
+        statement = _INSERTS[alike, any(group.is_gated for group in runs)]
+        rows = await self._database.hot(statement, revision, payloads, *placements)
+        is_current, now, ids, delayed, waiting, gates = rows[0]
         if not is_current:
             return None
         held_back = dict.fromkeys(delayed or (), RunStatus.DELAYED)
         held_back |= dict.fromkeys(waiting or (), RunStatus.WAITING)
-        return Inserted(sorted(ids or ()), held_back, now)
+        return Inserted(sorted(ids or ()), held_back, set(gates or ()), now)
 
     async def reserve_keys(
         self, fingerprints: Mapping[IdempotencyKey, bytes], *, patient: bool
@@ -117,7 +131,9 @@ class PostgresRunWriter:
     async def forget_old_keys(self) -> None:
         keys = idempotency_keys.c
         old = select(keys.job_id, keys.key).where(keys.created_at < func.now() - KEY_LIFETIME)
-        step = old.limit(10_000).with_for_update(skip_locked=True)
+        # A key outlasts its run's wait, however long that is.
+        unfinished = select(runs.c.id).where(runs.c.id == keys.run_ids[1]).exists()
+        step = old.where(~unfinished).limit(10_000).with_for_update(skip_locked=True)
         forget = delete(idempotency_keys).where(tuple_(keys.job_id, keys.key).in_(step))
         while (await self._database.execute(forget)).rowcount:
             pass

@@ -8,7 +8,8 @@ from sqlalchemy import Connection, func, select, text
 import taskflow
 from taskflow.domain.errors import StartupError
 from taskflow.infrastructure.postgres.database import Database
-from taskflow.infrastructure.postgres.tables import SCHEMA, installation
+from taskflow.infrastructure.postgres.tables.base import SCHEMA
+from taskflow.infrastructure.postgres.tables.definitions import installation
 
 MIGRATIONS = Path(taskflow.__file__).parent / "migrations"
 # Revisions are numbered, so the files say which is newest and Alembic loads only when needed.
@@ -22,6 +23,7 @@ class Installation(NamedTuple):
     id: str
     signing_key: str
     setup_token: str
+    callback_secret: str
 
 
 async def migrate(database: Database) -> bool:
@@ -42,7 +44,7 @@ async def migrate(database: Database) -> bool:
 async def read_installation(database: Database) -> Installation:
     if await _revision(database) < LATEST:
         raise StartupError("the database is not set up for this version: run `taskflow migrate`")
-    columns = installation.c.id, installation.c.signing_key, installation.c.setup_token
+    columns = installation.c[Installation._fields]
     return Installation(*(await database.execute(select(*columns))).one())
 
 

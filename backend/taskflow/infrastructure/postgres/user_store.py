@@ -9,7 +9,8 @@ from taskflow.application.ports.users import Account
 from taskflow.domain.documents import is_id
 from taskflow.domain.users import Role, User
 from taskflow.infrastructure.postgres.database import AnyRow, Database
-from taskflow.infrastructure.postgres.tables import installation, throttles, users
+from taskflow.infrastructure.postgres.tables.definitions import installation
+from taskflow.infrastructure.postgres.tables.people import throttles, users
 
 _HIT = """
 INSERT INTO taskflow.throttles AS old (key, hits, resets_at)

@@ -11,7 +11,7 @@ from taskflow.application.ports.workers import ServerClock
 from taskflow.domain.workers import Worker, WorkerProfile, WorkerStatus
 from taskflow.infrastructure.postgres.database import Database
 from taskflow.infrastructure.postgres.expressions import as_text
-from taskflow.infrastructure.postgres.tables import executors, workers
+from taskflow.infrastructure.postgres.tables.fleet import executors, workers
 
 _LISTED_FOR = timedelta(days=1)
 # Attempts name their worker by its row.
@@ -88,12 +88,16 @@ class PostgresExecutorStore:
         self._database = database
 
     async def enlist(self, worker_id: int, pid: int, declarations: Sequence[str]) -> Ticket | None:
-        async with self._database.transaction():
-            live = select(workers.c.id).where(workers.c.id == worker_id, _LIVE)
-            if await self._database.scalar(live.with_for_update(read=True)) is None:
-                return None
-            row = insert(executors).values(worker_id=worker_id, pid=pid, declarations=declarations)
-            return Ticket(*(await self._database.execute(row.returning(*_TICKET))).one())
+        # One statement: a client cut off inside a transaction could keep the worker's row locked,
+        # and with it every lease from expiring.
+        declared = literal(declarations, executors.c.declarations.type)
+        live = select(workers.c.id, literal(pid), declared).where(workers.c.id == worker_id, _LIVE)
+        enlisted = await self._database.execute(
+            insert(executors)
+            .from_select(["worker_id", "pid", "declarations"], live.with_for_update(read=True))
+            .returning(*_TICKET)
+        )
+        return Ticket(*row) if (row := enlisted.first()) else None
 
     async def is_live(self, ticket: Ticket) -> bool:
         this = executors.c.id == ticket.executor_id, executors.c.epoch == ticket.epoch

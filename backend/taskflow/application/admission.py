@@ -1,0 +1,109 @@
+"""Lets waiting runs through their gates. Whoever may have made room asks; a sweep asks for all."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Iterable
+from functools import partial
+
+from taskflow.application.catalog import Plan
+from taskflow.application.coalescer import Coalescer
+from taskflow.application.dispatcher import Dispatcher
+from taskflow.application.ports.definitions import Transactions
+from taskflow.application.ports.gates import Gates, Moved
+from taskflow.domain.errors import Unavailable
+from taskflow.domain.jobs import Job
+from taskflow.domain.limits import Stage
+from taskflow.domain.queues import Queue
+from taskflow.domain.settlement import Claim
+
+_GATES_A_PASS = 1000
+SWEEP_INTERVAL = 1.0
+
+
+class Admission:
+    def __init__(self, gates: Gates, database: Transactions, dispatcher: Dispatcher) -> None:
+        self._gates = gates
+        self._database = database
+        self._dispatcher = dispatcher
+        # A gate's name, and the ID of a run that has just started.
+        self._asked: Coalescer[tuple[str, int | None], None] = Coalescer(
+            self._admit_asked, batch_size=_GATES_A_PASS, capacity=100_000
+        )
+        self._pending: set[str] = set()
+        self._swept_to = ""
+
+    def nudge(self, names: Iterable[str]) -> None:
+        """Never waits and never fails: what it misses, the sweep finds."""
+        for name in names:
+            if name not in self._pending and not self._asked.full:
+                self._pending.add(name)
+                self._asked.post((name, None))
+
+    def follow(self, moved: Moved) -> None:
+        for lane, ids in moved.queued.items():
+            self._dispatcher.publish(lane, ids)
+        self.nudge(moved.gates)
+
+    def started(self, claim: Claim, plan: Plan) -> None:
+        """A rate's window opens when the handler really starts, as outsiders see it."""
+        for name in plan.gate_names(claim.queue, claim.slot or "", only_rated=True):
+            self._asked.post((name, claim.run_id))
+
+    async def regate(self, owner: Job | Queue, *, removed: bool = False) -> None:
+        """Call it in the transaction that changed the job or the queue."""
+        reference = int(owner.id) if isinstance(owner, Job) else owner.name
+        wanted = [] if removed else owner.gates
+        if await self._gates.replace(reference, wanted):
+            self._database.after_commit(partial(self._reconsider, reference, bool(wanted)))
+
+    async def free_tokens(self) -> None:
+        self.nudge(await self._gates.free_tokens())
+
+    async def sweep(self) -> float:
+        started = time.monotonic()
+        names = await self._gates.occupied(self._swept_to, None, _GATES_A_PASS)
+        self._swept_to = names[-1] if len(names) == _GATES_A_PASS else ""
+        if not self._swept_to:
+            names += await self._gates.owing()
+        if names:
+            await self._admit(set(names), set())
+        # With very many gates it must not crowd out the work.
+        rest = min(10 * (time.monotonic() - started), 5)
+        return rest if self._swept_to else max(rest, SWEEP_INTERVAL)
+
+    async def flush(self) -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._asked.flush(), 3)
+
+    async def _reconsider(self, owner: int | str, is_gated: bool) -> None:
+        if is_gated:
+            await self._gates.park(owner)
+        if isinstance(owner, str):
+            names = [f"queue {owner}"]
+        else:
+            keys = await self._gates.occupied(f"key {owner}", f"key {owner}!", 10 * _GATES_A_PASS)
+            names = [f"job {owner}", *keys]
+        await self._admit(set(names), set())
+        # Runs that went back to their first gate have freed slots elsewhere.
+        self.nudge(await self._gates.occupied("", None, _GATES_A_PASS))
+
+    async def _admit_asked(self, asked: list[tuple[str, int | None]]) -> None:
+        names = {name for name, _ in asked}
+        self._pending -= names
+        with contextlib.suppress(Unavailable):
+            await self._admit(names, {run_id for _, run_id in asked if run_id})
+
+    async def _admit(self, names: set[str], started: set[int]) -> None:
+        passes = []
+        async with self._gates.locked():
+            for stage in Stage:
+                prefix = f"{stage.name.lower()} "
+                if here := [name for name in names if name.startswith(prefix)]:
+                    admitted = await self._gates.admit(stage, here, started)
+                    names |= admitted.moved.gates
+                    passes.append((here, admitted))
+        for here, (moved, has_more, spent_tokens) in passes:
+            self.follow(Moved(moved.queued, set(here) if has_more else set()))
+            if spent_tokens:
+                self._dispatcher.wake_relay()

@@ -1,0 +1,115 @@
+"""What is asked of an enqueue, and what comes back."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+import msgspec
+
+from taskflow.application.catalog import Plan
+from taskflow.application.ports.runs import (
+    Inserted,
+    NewRuns,
+    Placement,
+)
+from taskflow.domain.errors import TooLarge
+from taskflow.domain.payloads import encode_payload
+from taskflow.domain.routes import route_of
+from taskflow.domain.runs import (
+    MAX_BULK,
+    NO_OVERRIDES,
+    Overrides,
+    Run,
+    RunOptions,
+    RunStatus,
+    Trigger,
+    parse_overrides,
+)
+
+
+class Order(NamedTuple):
+    """Runs that share their options. A payload is checked JSON, or None for the job's own."""
+
+    options: RunOptions
+    payloads: Sequence[str | None]
+    own: Overrides = NO_OVERRIDES
+    """What TaskFlow itself adds to the runs."""
+
+
+class Receipt(NamedTuple):
+    ids: list[int]
+    runs: list[NewRuns]
+    job_name: str
+    inserted: Inserted | None
+    """None for a repeat: the IDs are those of the first request with its idempotency key."""
+
+    def as_run(self) -> Run | None:
+        """The first run as it was inserted, which saves reading it back."""
+        if self.inserted is None:
+            return None
+        (placement, payloads, _), now = self.runs[0], self.inserted.at
+        status = self.inserted.held_back.get(self.ids[0], RunStatus.QUEUED)
+        due = placement.run_at or now + timedelta(milliseconds=placement.delay_ms or 0)
+        overrides = parse_overrides(placement.overrides)
+        return Run(
+            id=str(self.ids[0]),
+            job_id=str(placement.job_id),
+            job=self.job_name,
+            title=overrides.title,
+            queue=placement.queue,
+            status=status,
+            trigger=placement.trigger,
+            priority=placement.priority,
+            created_at=now,
+            run_at=due.astimezone(UTC) if status is RunStatus.DELAYED else None,
+            payload=msgspec.Raw(payloads[0]),
+            overrides=overrides,
+        )
+
+
+_NO_OPTIONS = RunOptions()
+
+
+def prepare(plan: Plan, order: Order, trigger: Trigger = "manual") -> NewRuns:
+    job, (options, payloads, own) = plan.job, order
+    if options != _NO_OPTIONS:
+        own = options.over(own)
+    queue = options.queue or job.queue
+    placement = Placement(
+        int(job.id),
+        queue,
+        route_of(queue, job.handler, options.host or job.host),
+        plan.policy_for(queue).priority if options.priority is None else options.priority,
+        trigger,
+        None if own == NO_OVERRIDES else msgspec.json.encode(own).decode(),
+        options.delay_ms,
+        options.run_at,
+    )
+    default = encode_payload(job.payload) if None in payloads else ""
+    return NewRuns(placement, [payload or default for payload in payloads], bool(plan.gates(queue)))
+
+
+def check_count(count: int) -> None:
+    if count > MAX_BULK:
+        raise TooLarge("runs", f"has {count:,} items; the limit is {MAX_BULK:,} a call")
+
+
+def fingerprint_of(orders: Sequence[Order]) -> bytes:
+    """Equal for requests that mean the same, however their JSON is laid out."""
+    digest = hashlib.sha256()
+    for options, payloads, own in orders:
+        shared = {
+            name: value.timestamp() if isinstance(value, datetime) else value
+            for name, value in msgspec.structs.asdict(options).items()
+            if value is not None
+        }
+        if own.config:
+            # Which terminal a command was sent from is no part of the request.
+            env = own.config.get("env", {}) | {"PATH": ""}
+            shared["config"] = own.config | {"env": env, "fallbackDir": ""}
+        for payload in payloads:
+            meaning = [shared, [] if payload is None else [json.loads(payload)]]
+            digest.update(msgspec.json.encode(meaning, order="sorted"))
+    return digest.digest()

@@ -1,0 +1,44 @@
+"""The gates that runs wait behind, for a pause or a limit."""
+
+from collections.abc import Collection, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import NamedTuple, Protocol
+
+from taskflow.domain.limits import Gate, Stage
+from taskflow.domain.routes import Lane
+
+
+class Moved(NamedTuple):
+    """Where runs went: into lanes, or to further gates."""
+
+    queued: dict[Lane, list[int]]
+    gates: set[str]
+
+
+class Admitted(NamedTuple):
+    moved: Moved
+    has_more: bool
+    spent_tokens: bool
+
+
+class Gates(Protocol):
+    def locked(self) -> AbstractAsyncContextManager[None]:
+        """A transaction in which nobody else admits runs."""
+
+    async def admit(self, stage: Stage, names: Sequence[str], started: Collection[int]) -> Admitted:
+        """Let through as many runs as these gates have room for."""
+
+    async def occupied(self, after: str, before: str | None, limit: int) -> list[str]:
+        """Gates that have runs behind them, in order of name."""
+
+    async def free_tokens(self) -> list[str]:
+        """Return the rate tokens whose window has passed, and name their gates."""
+
+    async def owing(self) -> list[str]:
+        """Gates with rate tokens whose window has yet to open."""
+
+    async def replace(self, owner: int | str, wanted: Sequence[Gate]) -> bool:
+        """Set the gates of a job, by ID, or of a queue. Returns whether they changed."""
+
+    async def park(self, owner: int | str) -> None:
+        """Move its unstarted runs to their first gate."""

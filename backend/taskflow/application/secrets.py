@@ -1,0 +1,67 @@
+"""Named secrets: admins write them, and only handlers read them."""
+
+from collections.abc import Collection
+
+from taskflow.application.paging import page_of, text_cursor
+from taskflow.application.ports.definitions import Cipher, JobStore, SecretStore
+from taskflow.domain.documents import Page
+from taskflow.domain.errors import Conflict, InvalidInput, NotFound
+from taskflow.domain.policies import SigningSecret
+from taskflow.domain.secrets import CALLBACK_SECRET, Secret, check_secret_name
+from taskflow.domain.users import Actor, Role
+
+
+class Secrets:
+    def __init__(
+        self, store: SecretStore, jobs: JobStore, cipher: Cipher, callback_secret: str
+    ) -> None:
+        self._store = store
+        self._jobs = jobs
+        self._cipher = cipher
+        self._callback_secret = callback_secret
+        self._revealed = {CALLBACK_SECRET: callback_secret}
+        self._revision = 0
+
+    async def page(self, actor: Actor, cursor: str | None, limit: int) -> Page[Secret]:
+        actor.require(Role.ADMIN, "list secrets")
+        rows = await self._store.page(text_cursor(cursor), limit + 1)
+        return page_of(rows, limit, lambda secret: secret.name.encode().hex())
+
+    async def put(self, actor: Actor, name: str, value: str) -> Secret:
+        actor.require(Role.ADMIN, "set secrets")
+        check_secret_name(name, "name")
+        if name == CALLBACK_SECRET:
+            raise InvalidInput("name", "is TaskFlow's own")
+        sealed = self._cipher.seal(name, value)
+        async with self._jobs.changing():
+            # Replacing is always allowed, since that is how a key is changed.
+            keys = await self._store.key_ids()
+            if keys and name not in keys and sealed.key_id not in keys.values():
+                raise Conflict(
+                    "the other secrets were encrypted with another key than this server's: "
+                    "set TASKFLOW_SECRET_KEY to that one, or set those secrets again first"
+                )
+            return await self._store.put(name, sealed)
+
+    async def remove(self, actor: Actor, name: str) -> None:
+        actor.require(Role.ADMIN, "remove secrets")
+        check_secret_name(name, "name")
+        async with self._jobs.changing():
+            if not await self._store.remove(name):
+                raise NotFound(f"there is no secret {name!r}")
+
+    def signing_secret(self, actor: Actor) -> SigningSecret:
+        actor.require(Role.ADMIN, "read the secret that signs callbacks")
+        return SigningSecret(self._callback_secret)
+
+    async def reveal(self, names: Collection[str], revision: int) -> dict[str, str]:
+        if revision > self._revision:
+            self._revealed, self._revision = {CALLBACK_SECRET: self._callback_secret}, revision
+        revealed = self._revealed
+        if missing := [name for name in names if name not in revealed]:
+            found = await self._store.sealed(missing)
+            for name in missing:
+                if name not in found:
+                    raise NotFound(f"there is no secret {name}: run `taskflow secrets set {name}`")
+                revealed[name] = self._cipher.unseal(name, found[name])
+        return {name: revealed[name] for name in names}

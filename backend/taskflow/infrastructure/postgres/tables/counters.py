@@ -1,0 +1,33 @@
+"""Counts of runs."""
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Table,
+)
+
+from taskflow.infrastructure.postgres.tables.base import Key, Time, identity, metadata, required
+
+# Hot paths only append here, since shared counter rows would make them wait for each other.
+counter_deltas = Table(
+    "counter_deltas",
+    metadata,
+    identity(),
+    # None corrects the totals, as when a finished run is reopened, and leaves history alone.
+    Column("at", Time),
+    required("job_id", BigInteger),
+    required("queue", Key),
+    required("counter", Key),
+    required("amount", BigInteger),
+)
+
+counter_rollups = Table(
+    "counter_rollups",
+    metadata,
+    Column("span", Key, primary_key=True),
+    Column("bucket", Time, primary_key=True),
+    Column("job_id", BigInteger, primary_key=True),
+    Column("queue", Key, primary_key=True),
+    Column("counter", Key, primary_key=True),
+    required("amount", BigInteger),
+)
