@@ -5,6 +5,7 @@ import signal
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from taskflow.domain.errors import StartupError
 from taskflow.infrastructure.embedded.servers import EmbeddedServers
@@ -19,7 +20,7 @@ from tests.bench.trial import Trials
 
 def main(options):
     versions = {"Python": platform.python_version()}
-    for system in options.systems:
+    for system in [] if options.features else options.systems:
         system.environment.ensure()
         versions[system.name] = system.environment.version(system.package)
 
@@ -31,8 +32,24 @@ def main(options):
     ):
         stores = Stores(servers, admin)
         versions |= stores.versions()
-        results = run_cases(plan(options), Trials(stores, Path(home)))
-    print(report.render(results, options, versions))
+        trials = Trials(stores, Path(home))
+        if options.features:
+            tables = [report.features_table(run_features(options, trials))]
+        else:
+            tables = report.comparison_tables(run_cases(plan(options), trials), options)
+    print(report.render(tables, options, versions))
+
+
+def run_features(options, trials):
+    """Yield each row with the medians of its feature."""
+    for feature in options.features:
+        samples = []
+        for _ in range(options.repeats):
+            progress(f"{feature.__name__.rpartition('.')[2]}: ")
+            samples.append(feature.measure(trials))
+            show(samples[-1])
+        medians = {name: median(sample[name] for sample in samples) for name in samples[0]}
+        yield from ((row, medians) for row in feature.ROWS)
 
 
 def run_cases(cases, trials):
@@ -43,8 +60,12 @@ def run_cases(cases, trials):
         with trials.begin(case.system) as trial:
             figures = case.measure(trial)
         results.add(case, figures)
-        progress(", ".join(f"{name} {report.number(figures[name])}" for name in figures) + "\n")
+        show(figures)
     return results
+
+
+def show(figures):
+    progress(", ".join(f"{name} {report.number(figures[name])}" for name in figures) + "\n")
 
 
 def progress(text):

@@ -2,6 +2,7 @@
 
 import argparse
 
+from tests.bench.features import FEATURES
 from tests.bench.plan import MEASURES
 from tests.bench.systems import SYSTEMS
 
@@ -15,6 +16,11 @@ def parse_options():
     for flag, choices in (("--systems", SYSTEMS), ("--measures", MEASURES)):
         names = ",".join(choices)
         parser.add_argument(flag, type=list_of(one_of(choices)), default=names, help=names)
+    parser.add_argument(
+        "--features",
+        type=lambda text: list_of(one_of(FEATURES))(",".join(FEATURES) if text == "all" else text),
+        help=f"measure these instead: all, or {','.join(FEATURES)}",
+    )
     parser.add_argument(
         "--slots", type=list_of(positive), help="worker sizes to drain at (each system's own)"
     )

@@ -23,12 +23,29 @@ TITLES = {
 }
 
 
-def render(results, options, versions):
+def comparison_tables(results, options):
     names = [system.name for system in options.systems]
+    return figures_table(results, names), targets_table(results), settings_table(results, names)
+
+
+def features_table(measured):
+    rows = []
+    for row, medians in measured:
+        value, target, verdict = number(medians[row.figure]) + row.unit, "", ""
+        if row.baseline:
+            value += (
+                f", {row.judged(medians):.2f}x {row.baseline} ({number(medians[row.baseline])})"
+            )
+        if row.comparison:
+            target = f"{row.comparison} {row.bound:g}{'x' if row.baseline else row.unit}"
+            verdict = "met" if row.is_met(medians) else "**missed**"
+        rows.append([row.title, value, target, verdict])
+    return table(["Measure", "Measured", "Target", "Verdict"], rows, text_columns=4)
+
+
+def render(tables, options, versions):
     sections = (
-        figures_table(results, names),
-        targets_table(results),
-        settings_table(results, names),
+        *tables,
         f"Medians of {options.repeats}, on {hardware()}.",
         ", ".join(f"{name} {version}" for name, version in versions.items()) + ".",
     )

@@ -107,7 +107,7 @@ class Arq(System):
 
 class Celery(System):
     package = "celery"
-    environment = PythonEnvironment("celery", "celery[redis,gevent]", "hiredis")
+    environment = PythonEnvironment("celery", "celery[redis,gevent]", "hiredis", "urllib3")
     ledger = CeleryLedger()
     backlog = 1_500
     slots = (COMMON_SLOTS, 1)

@@ -70,3 +70,21 @@ def verdicts(results):
         if measured := target.measured(results):
             value, text = measured
             yield target, text, COMPARISONS[target.comparison](value, target.bound)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A feature's figure. With a `baseline`, the bound applies to the ratio of the two."""
+
+    title: str
+    figure: str
+    unit: str
+    comparison: str | None = None
+    bound: float | None = None
+    baseline: str | None = None
+
+    def judged(self, medians):
+        return medians[self.figure] / (medians[self.baseline] if self.baseline else 1)
+
+    def is_met(self, medians):
+        return COMPARISONS[self.comparison](self.judged(medians), self.bound)

@@ -1,5 +1,6 @@
 """One system on empty stores: the steps that measures are made of."""
 
+import itertools
 import json
 import os
 import time
@@ -23,11 +24,12 @@ class Trials:
         self._templates = {}
 
     @contextmanager
-    def begin(self, system):
+    def begin(self, system, **variables):
         if system not in self._templates:
             self._templates[system] = self._create_template(system)
         with self._stores.fresh(self._templates[system]) as database:
             options = self._process_options(system, database.url)
+            options["env"] |= variables
             yield Trial(system, database, self._stores.redis, options)
 
     def _create_template(self, system):
@@ -60,25 +62,36 @@ class Trial:
         self._options = process_options
         self._stamps = Path(process_options["env"]["BENCH_STAMPS"])
         self._stamps.write_text("")
+        self.home = Path(process_options["env"]["TASKFLOW_HOME"])
+        self._logs = itertools.count()
 
     def drive(self, action, *arguments):
         """Run one of the driver's actions to its end, and return its result."""
-        output = output_of(self.system.driver_command(action, *arguments), **self._options)
+        output = self.output_of(self.system.driver_command(action, *arguments))
         return json.loads(output.splitlines()[-1])
+
+    def output_of(self, command):
+        return output_of(command, **self._options)
 
     @contextmanager
     def worker(self, setting):
-        log = self._stamps.with_name("worker.log")
-        command = self.system.worker_command(setting)
+        with self.process(self.system.worker_command(setting), {}) as (process, _):
+            yield process
+
+    @contextmanager
+    def process(self, command, variables):
+        """Yield it with the path of its output."""
+        log = self._stamps.with_name(f"{next(self._logs)}.log")
+        options = self._options | {"env": self._options["env"] | variables}
         with (
             log.open("w") as output,
-            running(command, stdout=output, stderr=output, **self._options) as process,
+            running(command, stdout=output, stderr=output, **options) as process,
         ):
             try:
-                yield process
+                yield process, log
             except BenchError as error:
                 tail = log.read_text(errors="replace")[-LOG_TAIL:]
-                raise BenchError(f"{error}; the worker's log ends:\n{tail}") from None
+                raise BenchError(f"{error}; the log of a process ends:\n{tail}") from None
 
     def await_success(self, worker, jobs):
         """Return when the store first showed every job finished, having checked how they ended."""

@@ -3,11 +3,15 @@
 import os
 from contextlib import asynccontextmanager
 
+import urllib3
 from celery import Celery
 from stamps import stamp
 
 URL = f"redis+socket://{os.environ['BENCH_REDIS_SOCKET']}"
+# When it is set, every task makes this call, on pooled connections.
+ENDPOINT = os.environ.get("BENCH_ENDPOINT")
 
+connections = urllib3.PoolManager(maxsize=100)
 app = Celery(broker=URL, backend=URL)
 app.conf.update(
     task_acks_late=True, worker_prefetch_multiplier=128, worker_enable_remote_control=False
@@ -17,6 +21,9 @@ app.conf.update(
 @app.task(name="noop")
 def noop(n):
     stamp(n)
+    if ENDPOINT:
+        status = connections.request("POST", ENDPOINT, json={"n": n}).status
+        assert status == 200, status
 
 
 @asynccontextmanager

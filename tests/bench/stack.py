@@ -1,0 +1,69 @@
+"""TaskFlow as its users drive it: a server, a client and workers."""
+
+import re
+import time
+from contextlib import ExitStack, contextmanager
+
+from taskflow import Client
+from taskflow.infrastructure.instances import local_server
+from tests.bench.measures import drain
+from tests.bench.processes import STEP_TIMEOUT, BenchError
+from tests.bench.systems import SYSTEMS
+
+TASKFLOW = SYSTEMS["taskflow"]
+COMMAND = TASKFLOW.environment.bin / "taskflow"
+_BULK = 5000
+
+
+class Stack:
+    def __init__(self, trial, exits):
+        self.trial = trial
+        self.sql = trial.database.value
+        self._exits = exits
+        self.server = self.start("listening on", "start", "--no-worker", "--port", "0")
+        self.url, self.token = local_server(trial.home)
+        self.client = exits.enter_context(Client(self.url, self.token))
+
+    def start(self, ready, *arguments, **variables):
+        """Run a `taskflow` command until the stack closes, and wait for it to print `ready`."""
+        process, log = self._exits.enter_context(
+            self.trial.process([COMMAND, *arguments], variables)
+        )
+        deadline = time.monotonic() + STEP_TIMEOUT
+        while not re.search(ready, log.read_text()):
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise BenchError(f"taskflow {arguments[0]} did not start")
+            time.sleep(0.01)
+        return process
+
+    def worker(self, slots, *arguments, **variables):
+        options = "--app", "taskflow_adapter:app", "--concurrency", str(slots)
+        return self.start("the worker is ready", "worker", *options, *arguments, **variables)
+
+    def fill(self, job, payloads, **options):
+        for start in range(0, len(payloads), _BULK):
+            self.client.jobs.enqueue_many(job, payloads[start : start + _BULK], **options)
+
+    def drain_rate(self, worker, runs):
+        """From the first start until the store shows every run succeeded."""
+        finished = self.trial.await_success(worker, runs)
+        first = self.sql(
+            "SELECT extract(epoch FROM min(started_at))::float8 FROM taskflow.attempts"
+        )
+        return runs / (finished - first)
+
+
+@contextmanager
+def stack(trials):
+    with trials.begin(TASKFLOW) as trial, ExitStack() as exits:
+        yield Stack(trial, exits)
+
+
+def peer_drain(trials, name, settings, backlog=None, **variables):
+    """A system's drain rate at the best of these settings."""
+    system, rates = SYSTEMS[name], []
+    system.environment.ensure()
+    for setting in settings:
+        with trials.begin(system, **variables) as trial:
+            rates.append(drain(trial, setting, backlog or system.backlog)["drain"])
+    return max(rates)
