@@ -15,6 +15,7 @@ from taskflow.infrastructure.embedded.servers import EmbeddedServers
 from taskflow.settings import Settings
 from tests.support.databases import query, with_database
 from tests.support.fleet import Fleet
+from tests.support.mock_http import MockHttp
 from tests.support.rest import in_process, over_the_network
 
 hypothesis_settings.register_profile(
@@ -93,7 +94,7 @@ def deployment(servers, tmp_path_factory):
     """A server whose worker has the sample app. Shared, so a test looks only at its own runs."""
     folder = tmp_path_factory.mktemp("deployment")
     with _installation(servers, folder) as fresh, Fleet(fresh, folder) as started:
-        started.server("--app", "tests.support.sample_app:app")
+        started.server("--app", "tests.support.sample_app:app", http_allow="127.0.0.1")
         yield started
 
 
@@ -102,3 +103,10 @@ async def live_api(deployment):
     """Like `api`, but on the shared deployment, where runs are executed."""
     async with over_the_network(deployment) as opened:
         yield opened
+
+
+@pytest.fixture
+def endpoint():
+    """A loopback HTTP server, which the shared deployment may call."""
+    with MockHttp() as started:
+        yield started

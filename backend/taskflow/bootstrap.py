@@ -26,12 +26,14 @@ from taskflow.application.settling import Settling
 from taskflow.application.use_cases import UseCases
 from taskflow.application.users import Users
 from taskflow.domain.errors import Unavailable
+from taskflow.domain.http_calls import HTTP
 from taskflow.domain.jobs import JobDefinition
 from taskflow.domain.routes import Abilities
 from taskflow.domain.workers import Readiness, WorkerProfile
 from taskflow.infrastructure.cipher import AesCipher
 from taskflow.infrastructure.embedded.home import attach
 from taskflow.infrastructure.handlers.basic import BASIC_HANDLERS
+from taskflow.infrastructure.handlers.http import HttpHandler
 from taskflow.infrastructure.postgres import schema
 from taskflow.infrastructure.postgres.backlog import PostgresBacklog, PostgresDeadLetters
 from taskflow.infrastructure.postgres.counters import PostgresCounters
@@ -162,6 +164,7 @@ class Services:
             AesCipher(settings.secret_key, settings.home),
             installation.callback_secret,
         )
+        self._http = HttpHandler(settings.http_allow, self.secrets, installation.id)
         self.declarations = Declarations(self.job_store, self.jobs, self.executors)
         self.settling = Settling(self.execution, database, self.catalog, aftermath, self.dispatcher)
         self.recovery = Recovery(
@@ -172,6 +175,7 @@ class Services:
         )
 
     async def aclose(self) -> None:
+        await self._http.aclose()
         await self.results.close()
         await self.admission.flush()
         await self.dispatcher.flush()
@@ -233,7 +237,7 @@ class Services:
         )
 
     def built_in_handlers(self, reaper: Reaper) -> dict[str, Handler]:
-        return dict(BASIC_HANDLERS)
+        return {**BASIC_HANDLERS, HTTP: Handler(self._http, trusted=True)}
 
     def executor_service(
         self,
