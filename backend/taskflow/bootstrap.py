@@ -186,6 +186,7 @@ class Services:
     def background_loops(self) -> list[Loop]:
         return [
             *self.relay.loops(),
+            Loop("stalled sessions", self.database.end_stalled_sessions, 5),
             *DeadLetterConsumer(self.dead_letters, self.transport.inbox).loops(),
             *maintenance_loops(
                 self.recovery, self.counters, self.writer, self.workers, self.throttle

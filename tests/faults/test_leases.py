@@ -4,8 +4,12 @@ import os
 import signal
 from datetime import UTC, datetime, timedelta
 
+import msgspec
 import pytest
 
+from taskflow.bootstrap import Services
+from taskflow.domain.queues import QueueDefinition
+from taskflow.domain.users import LOCAL_ADMIN
 from tests.faults.rig import LEASE, ONE_CLEAN_ATTEMPT, gone
 from tests.support.fleet import ROOT
 from tests.support.waiting import eventually
@@ -126,3 +130,19 @@ async def test_clocks_that_are_an_hour_out_change_nothing(rig, tmp_path, monkeyp
         assert 1 <= (run.started_at - run.created_at).total_seconds() < 60
         assert 0 <= (run.finished_at - run.started_at).total_seconds() < 60
     assert [(await rig.run(run_id)).status for run_id in later] == ["delayed"] * 2
+
+
+async def test_a_process_that_is_cut_off_while_it_admits_runs_holds_up_no_limit(
+    rig, settings, postgres_proxy
+):
+    rig.worker(database_timeout="1s")
+    await rig.services.queues.create(LOCAL_ADMIN, QueueDefinition(name="default", max_parallel=1))
+    cut_off = await Services.open(
+        msgspec.structs.replace(settings, database_url=postgres_proxy.url, database_timeout=600)
+    )
+    trap = postgres_proxy.trap("swallow the reply", b"WITH rooms AS")
+    cut_off.admission.nudge(["queue default"])
+    await eventually(trap.answered.is_set)
+
+    assert await rig.story(await rig.enqueue("quick")) == ONE_CLEAN_ATTEMPT
+    await cut_off.aclose()

@@ -23,6 +23,14 @@ HOT_PLANNER = {
 }
 _GENERAL_PLANNER = {"plan_cache_mode": "force_custom_plan"}
 
+# Postgres has no deadline for a client that stops between preparing a statement and executing it.
+_END_STALLED = """
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+WHERE application_name = 'taskflow' AND datname = current_database() AND usename = current_user
+    AND wait_event = 'ClientRead' AND xact_start IS NOT NULL
+    AND state_change < now() - $1::float8 * interval '1 s'
+"""
+
 
 class _Transaction(NamedTuple):
     database: "Database"
@@ -96,6 +104,10 @@ class Database:
 
     def connection(self) -> Lease:
         return self._general.lease()
+
+    async def end_stalled_sessions(self) -> None:
+        """A process that is frozen or cut off in a transaction would keep its locks for ever."""
+        await self.hot(_END_STALLED, self._hot.timeout + 1)
 
     async def ping(self) -> None:
         await self.hot("SELECT 1")
