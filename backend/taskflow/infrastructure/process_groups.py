@@ -10,6 +10,11 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterator
+
+# In the pipe, a group's ID adds it and its negative removes it. This says that one is on its way.
+_STARTING = 0
+_POLL = 0.02
 
 
 def signal_group(group: int, number: int) -> bool:
@@ -25,23 +30,27 @@ def signal_group(group: int, number: int) -> bool:
 class Reaper:
     def __init__(self, grace: float) -> None:
         """`grace` is the time between SIGTERM and SIGKILL."""
-        self._grace = grace
+        self.grace = grace
         self._groups: set[int] = set()
         self._process: subprocess.Popen[bytes] | None = None
 
+    def start(self, spawn: Callable[[], subprocess.Popen[bytes]]) -> subprocess.Popen[bytes]:
+        """Start a group in the session that the owner leads, and watch it.
+
+        Should the owner die between the two, the reaper finds the group by that session.
+        """
+        self._insist(_STARTING)
+        try:
+            process = spawn()
+        except Exception:
+            self._tell(-os.getpid())  # Any other message ends the alert, and this changes nothing.
+            raise
+        self.watch(process.pid)
+        return process
+
     def watch(self, group: int) -> None:
         self._groups.add(group)
-        if not self._tell(group):
-            self.close()
-            self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", __file__, str(self._grace)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                bufsize=0,
-                start_new_session=True,
-            )
-            for known in self._groups:
-                self._tell(known)
+        self._insist(group)
 
     def forget(self, group: int) -> None:
         self._groups.discard(group)
@@ -52,6 +61,19 @@ class Reaper:
             self._process.communicate()
             self._process = None
 
+    def _insist(self, change: int) -> None:
+        if not self._tell(change):
+            self.close()
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", __file__, str(self.grace), str(os.getpid())],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                bufsize=0,
+                start_new_session=True,
+            )
+            for known in (*self._groups, change):
+                self._tell(known)
+
     def _tell(self, change: int) -> bool:
         if self._process and self._process.stdin:
             with contextlib.suppress(BrokenPipeError):
@@ -60,23 +82,45 @@ class Reaper:
         return False
 
 
-def _reap(grace: float) -> None:
+def _changes() -> Iterator[int]:
+    unfinished = b""
+    while data := os.read(0, 65_536):
+        *lines, unfinished = (unfinished + data).split(b"\n")
+        yield from map(int, lines)
+        time.sleep(_POLL)  # Or every short command would wake this process three times.
+
+
+def _groups_in(session: int) -> set[int]:
+    import psutil
+
+    groups = set()
+    for pid in psutil.pids():
+        with contextlib.suppress(OSError):
+            if os.getsid(pid) == session:
+                groups.add(os.getpgid(pid))
+    return groups
+
+
+def _reap(grace: float, owner: int) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     groups = set()
-    for change in map(int, sys.stdin.buffer):
+    change = None
+    for change in _changes():
         if change > 0:
             groups.add(change)
         else:
             groups.discard(-change)
+    if change == _STARTING:
+        groups |= _groups_in(owner)
     deadline = time.monotonic() + grace
     number: int = signal.SIGTERM
     while groups and time.monotonic() < deadline:
         groups = {group for group in groups if signal_group(group, number)}
         number = 0
-        time.sleep(0.02)
+        time.sleep(_POLL)
     for group in groups:
         signal_group(group, signal.SIGKILL)
 
 
 if __name__ == "__main__":
-    _reap(float(sys.argv[1]))
+    _reap(float(sys.argv[1]), int(sys.argv[2]))
