@@ -34,11 +34,16 @@ class JsonFormatter(logging.Formatter):
         return json.dumps(entry, default=str)
 
 
-class TerminalFormatter(logging.Formatter):
+class MessageFormatter(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
         fields = "".join(f" {key}={value!r}" for key, value in _fields(record).items())
+        return record.message + fields
+
+
+class TerminalFormatter(MessageFormatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
         at = self.formatTime(record, "%H:%M:%S")
-        return f"{at} {record.levelname.lower():7} {record.message}{fields}"
+        return f"{at} {record.levelname.lower():7} {super().formatMessage(record)}"
 
 
 def configure_logging(level: str, file: Path | None) -> logging.Handler:

@@ -13,6 +13,7 @@ from taskflow.runtime.executor_process import ExecutorProcess
 from taskflow.runtime.loops import Loop, patiently, running
 from taskflow.runtime.reports import PULSE_INTERVAL, Ready
 from taskflow.runtime.shutdown import Shutdown
+from taskflow.runtime.worker_log import WorkerLog
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ class Supervisor:
         profile: WorkerProfile,
         leases: WorkerStore,
         recovery: Recovery,
+        worker_log: WorkerLog,
         spawn: Callable[[int], Awaitable[ExecutorProcess]],
         processes: int,
         drain_time: float,
@@ -39,6 +41,7 @@ class Supervisor:
         self._profile = profile
         self._leases = leases
         self._recovery = recovery
+        self._log = worker_log
         self._spawn = spawn
         self._wanted = processes
         self._drain_time = drain_time
@@ -57,6 +60,7 @@ class Supervisor:
         self._worker_id = await self._leases.register(self._profile)
         watchdog = Loop("watchdog", self._kill_unresponsive, PULSE_INTERVAL)
         async with contextlib.AsyncExitStack() as stack:
+            await stack.enter_async_context(self._log.kept(self._worker_id))
             stack.push_async_callback(self._sign_off)
             await stack.enter_async_context(running([self._heartbeat, watchdog]))
             stack.push_async_callback(self._drain, shutdown)
@@ -81,6 +85,7 @@ class Supervisor:
         started = []
         for _ in range(self._wanted - active):
             started.append(executor := await self._spawn(self._worker_id))
+            executor.on_logged = self._log.add
             self._executors[executor] = asyncio.create_task(self._see_out(executor))
         for executor in started:
             await executor.spoke.wait()

@@ -5,7 +5,16 @@ from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from taskflow.application.ports.execution import Ticket
-from taskflow.domain.workers import Worker, WorkerProfile, WorkerStatus
+from taskflow.domain.workers import Worker, WorkerLine, WorkerProfile, WorkerStatus
+
+KEPT_LINES = 1000
+
+
+class NewWorkerLine(NamedTuple):
+    number: int
+    at: float
+    level: str
+    message: str
 
 
 class ServerClock(NamedTuple):
@@ -22,6 +31,15 @@ class WorkerStore(Protocol):
 
     async def page(self, before: int | None, limit: int) -> list[Worker]:
         """Live and recent workers, newest first."""
+
+    async def find(self, id_or_name: int | str) -> Worker | None: ...
+
+    async def append_log(self, worker_id: int, lines: Sequence[NewWorkerLine]) -> None:
+        """Safe to repeat. Only the last `KEPT_LINES` stay."""
+
+    async def last_lines(self, worker_id: int, limit: int) -> list[WorkerLine]: ...
+
+    async def lines_after(self, worker_id: int, number: int, limit: int) -> list[WorkerLine]: ...
 
     async def clock(self) -> ServerClock: ...
 

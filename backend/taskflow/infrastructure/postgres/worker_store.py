@@ -7,18 +7,28 @@ import msgspec
 from sqlalchemy import case, delete, exists, func, insert, literal, select, update
 
 from taskflow.application.ports.execution import Ticket
-from taskflow.application.ports.workers import ServerClock
-from taskflow.domain.workers import Worker, WorkerProfile, WorkerStatus
-from taskflow.infrastructure.postgres.database import Database
+from taskflow.application.ports.workers import KEPT_LINES, NewWorkerLine, ServerClock
+from taskflow.domain.workers import Worker, WorkerLine, WorkerProfile, WorkerStatus
+from taskflow.infrastructure.postgres.database import Database, columns
 from taskflow.infrastructure.postgres.expressions import as_text
-from taskflow.infrastructure.postgres.tables.fleet import executors, workers
+from taskflow.infrastructure.postgres.tables.fleet import executors, worker_logs, workers
 
 _LISTED_FOR = timedelta(days=1)
+_LOG_KEPT_FOR = timedelta(days=7)
 # Attempts name their worker by its row.
 _KEPT_FOR = timedelta(days=400)
 
 _LIVE = workers.c.status.in_(["online", "draining"])
 _TICKET = executors.c["id", "worker_id", "epoch"]
+
+# Shown as lost as soon as its lease is out, even if nobody has recovered it yet.
+_LEASE_END = workers.c.heartbeat_at + workers.c.lease_ms * literal(timedelta(milliseconds=1))
+_WORKERS = select(
+    as_text(workers.c.id),
+    case((_LIVE & (func.now() > _LEASE_END), "lost"), else_=workers.c.status).label("status"),
+    *(column for column in workers.c if column.name not in ("id", "status")),
+).order_by(workers.c.id.desc())
+_LINES = select(as_text(worker_logs.c.id), *worker_logs.c["at", "level", "message"])
 
 # An executor that enlists while its worker is being marked is not seen yet. The next pass gets it.
 _EXPIRE = """
@@ -42,6 +52,14 @@ UPDATE taskflow.workers SET heartbeat_at = now(), status = $2, handlers = $3, ru
 WHERE id = $1
 """
 
+_APPEND_LOG = """
+WITH trimmed AS (DELETE FROM taskflow.worker_logs WHERE worker_id = $1 AND id <= $2)
+INSERT INTO taskflow.worker_logs (worker_id, id, at, level, message)
+SELECT $1, id, to_timestamp(at), level, message
+FROM unnest($3::bigint[], $4::float8[], $5::text[], $6::text[]) AS line(id, at, level, message)
+ON CONFLICT DO NOTHING
+"""
+
 
 class PostgresWorkerStore:
     def __init__(self, database: Database) -> None:
@@ -57,19 +75,28 @@ class PostgresWorkerStore:
         await self._database.hot(_HEARTBEAT, worker_id, status, handlers, running)
 
     async def page(self, before: int | None, limit: int) -> list[Worker]:
-        # Shown as lost as soon as its lease is out, even if nobody has recovered it yet.
-        lease = workers.c.lease_ms * literal(timedelta(milliseconds=1))
-        expired = _LIVE & (workers.c.heartbeat_at + lease < func.now())
-        status = case((expired, "lost"), else_=workers.c.status).label("status")
-        rest = (column for column in workers.c if column.name not in ("id", "status"))
-        recent = (
-            select(as_text(workers.c.id), status, *rest)
-            .where(_LIVE | (workers.c.heartbeat_at > func.now() - _LISTED_FOR))
-            .order_by(workers.c.id.desc())
-        )
+        recent = _WORKERS.where(_LIVE | (workers.c.heartbeat_at > func.now() - _LISTED_FOR))
         if before is not None:
             recent = recent.where(workers.c.id < before)
         return await self._database.structs(recent.limit(limit), Worker)
+
+    async def find(self, id_or_name: int | str) -> Worker | None:
+        column = workers.c.id if isinstance(id_or_name, int) else workers.c.name
+        found = await self._database.structs(_WORKERS.where(column == id_or_name).limit(1), Worker)
+        return found[0] if found else None
+
+    async def append_log(self, worker_id: int, lines: Sequence[NewWorkerLine]) -> None:
+        too_old = lines[-1].number - KEPT_LINES
+        await self._database.hot(_APPEND_LOG, worker_id, too_old, *columns(lines))
+
+    async def last_lines(self, worker_id: int, limit: int) -> list[WorkerLine]:
+        last = _LINES.where(worker_logs.c.worker_id == worker_id).order_by(worker_logs.c.id.desc())
+        return (await self._database.structs(last.limit(limit), WorkerLine))[::-1]
+
+    async def lines_after(self, worker_id: int, number: int, limit: int) -> list[WorkerLine]:
+        later = _LINES.where(worker_logs.c.worker_id == worker_id, worker_logs.c.id > number)
+        in_order = later.order_by(worker_logs.c.id)
+        return await self._database.structs(in_order.limit(limit), WorkerLine)
 
     async def clock(self) -> ServerClock:
         rows = await self._database.hot("SELECT now(), pg_postmaster_start_time()")
@@ -79,6 +106,8 @@ class PostgresWorkerStore:
         return [row[0] for row in await self._database.hot(_EXPIRE, since, until)]
 
     async def prune(self) -> None:
+        gone = select(workers.c.id).where(workers.c.heartbeat_at < func.now() - _LOG_KEPT_FOR)
+        await self._database.execute(delete(worker_logs).where(worker_logs.c.worker_id.in_(gone)))
         old = workers.c.heartbeat_at < func.now() - _KEPT_FOR
         await self._database.execute(delete(workers).where(old, ~_LIVE))
 

@@ -3,6 +3,7 @@
 from sqlalchemy import (
     BigInteger,
     Boolean,
+    Column,
     Index,
     Integer,
     Table,
@@ -11,7 +12,14 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from taskflow.infrastructure.postgres.tables.base import Key, identity, metadata, required, stamp
+from taskflow.infrastructure.postgres.tables.base import (
+    Key,
+    Time,
+    identity,
+    metadata,
+    required,
+    stamp,
+)
 
 workers = Table(
     "workers",
@@ -29,6 +37,16 @@ workers = Table(
     stamp("started_at"),
     stamp("heartbeat_at"),
     Index("workers_live", "id", postgresql_where=text("status IN ('online', 'draining')")),
+)
+
+worker_logs = Table(
+    "worker_logs",
+    metadata,
+    Column("worker_id", BigInteger, primary_key=True),
+    Column("id", BigInteger, primary_key=True),
+    required("at", Time),
+    required("level", Key),
+    required("message", Text),
 )
 
 executors = Table(
