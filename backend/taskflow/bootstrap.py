@@ -25,6 +25,8 @@ from taskflow.application.secrets import Secrets
 from taskflow.application.settling import Settling
 from taskflow.application.use_cases import UseCases
 from taskflow.application.users import Users
+from taskflow.application.workers import Workers
+from taskflow.domain.commands import COMMAND
 from taskflow.domain.errors import Unavailable
 from taskflow.domain.http_calls import HTTP
 from taskflow.domain.jobs import JobDefinition
@@ -33,6 +35,7 @@ from taskflow.domain.workers import Readiness, WorkerProfile
 from taskflow.infrastructure.cipher import AesCipher
 from taskflow.infrastructure.embedded.home import attach
 from taskflow.infrastructure.handlers.basic import BASIC_HANDLERS
+from taskflow.infrastructure.handlers.command import CommandHandler
 from taskflow.infrastructure.handlers.http import HttpHandler
 from taskflow.infrastructure.postgres import schema
 from taskflow.infrastructure.postgres.backlog import PostgresBacklog, PostgresDeadLetters
@@ -62,6 +65,7 @@ from taskflow.runtime.ownership import Ownership
 from taskflow.runtime.recorder import Recorder
 from taskflow.runtime.relay import Relay
 from taskflow.runtime.supervisor import Supervisor
+from taskflow.runtime.worker_log import WorkerLog
 from taskflow.settings import Settings
 
 
@@ -217,7 +221,7 @@ class Services:
             commands=Commands(self.enqueuing, self.jobs, self.queue_store),
             runs=self.runs,
             results=self.results,
-            workers=self.workers,
+            workers=Workers(self.workers),
             counters=self.counters,
             readiness=self._readiness,
         )
@@ -233,12 +237,16 @@ class Services:
             lease_ms=round(settings.lease * 1000),
         )
         leases = PostgresWorkerStore(self._lease_database)
+        log = WorkerLog(self.workers)
         return Supervisor(
-            profile, leases, self.recovery, spawn, settings.processes, settings.drain_time
+            profile, leases, self.recovery, log, spawn, settings.processes, settings.drain_time
         )
 
     def built_in_handlers(self, reaper: Reaper) -> dict[str, Handler]:
-        return {**BASIC_HANDLERS, HTTP: Handler(self._http, trusted=True)}
+        handlers = {**BASIC_HANDLERS, HTTP: Handler(self._http, trusted=True)}
+        if self.settings.allow_commands:
+            handlers[COMMAND] = Handler(CommandHandler(self.secrets, reaper), trusted=True)
+        return handlers
 
     def executor_service(
         self,

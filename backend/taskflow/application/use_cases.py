@@ -9,12 +9,12 @@ from taskflow.application.defaults import StoredDefaults
 from taskflow.application.enqueuing import Enqueuing
 from taskflow.application.jobs import Jobs
 from taskflow.application.ports.runs import Counters
-from taskflow.application.ports.workers import WorkerStore
 from taskflow.application.queues import Queues
 from taskflow.application.results import Results
 from taskflow.application.runs import Runs
 from taskflow.application.secrets import Secrets
 from taskflow.application.users import Users
+from taskflow.application.workers import Workers
 from taskflow.domain.workers import Readiness
 
 
@@ -30,7 +30,7 @@ class UseCases:
     commands: Commands
     runs: Runs
     results: Results
+    workers: Workers
     # Every role may read these, so they need no use case of their own.
-    workers: WorkerStore
     counters: Counters
     readiness: Callable[[], Awaitable[Readiness]]

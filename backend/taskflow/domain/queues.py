@@ -10,6 +10,7 @@ from taskflow.domain.documents import Document, Slug, TimeoutMs
 from taskflow.domain.errors import InvalidInput
 from taskflow.domain.limits import Gate, Rate, Slots, Stage
 from taskflow.domain.runs import RunStatus
+from taskflow.domain.secrets import names_in
 from taskflow.domain.templates import Template
 
 
@@ -27,6 +28,8 @@ class QueueDefinition(Document, kw_only=True):
     def check(self) -> None:
         if self.template is not None:
             Template(self.template)
+            if names_in(self.template):
+                raise InvalidInput("template", "cannot hold a secret: use a command job's env")
         for field, path in (("dir", self.dir), ("output", self.output)):
             if path and not path.startswith(("/", "~")) and (field, path) != ("output", "-"):
                 raise InvalidInput(field, "must be an absolute path on the worker's machine")

@@ -5,12 +5,12 @@ import contextlib
 import signal
 import socket
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from taskflow.domain.attempts import describe_exit
 from taskflow.infrastructure.process_groups import Reaper, signal_group
 from taskflow.runtime.frames import FrameReader
-from taskflow.runtime.reports import Message, Pulse, Ready
+from taskflow.runtime.reports import Logged, Message, Pulse, Ready
 
 _messages = FrameReader[Message](Message)
 
@@ -29,6 +29,7 @@ class ExecutorProcess:
         """Set once it is ready, or will never be."""
         self.exited = asyncio.Event()
         self.is_retiring = False
+        self.on_logged: Callable[[Logged], None] = lambda _: None
         self._process = process
         self._reaper = reaper
         self._kill_reason: str | None = None
@@ -79,6 +80,9 @@ class ExecutorProcess:
         reader, writer = await asyncio.open_unix_connection(sock=channel)
         try:
             while message := await _messages.receive(reader):
+                if isinstance(message, Logged):
+                    self.on_logged(message)
+                    continue
                 self.missed_pulses = 0
                 if isinstance(message, Pulse):
                     self.running = message.running

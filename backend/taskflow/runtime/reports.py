@@ -27,4 +27,12 @@ class Refused(msgspec.Struct, tag=True):
     reason: str
 
 
-Message: TypeAlias = Ready | Pulse | Refused
+class Logged(msgspec.Struct, tag=True):
+    """A line for the worker's own log."""
+
+    at: float
+    level: str
+    message: str
+
+
+Message: TypeAlias = Ready | Pulse | Refused | Logged

@@ -19,6 +19,7 @@ from taskflow.runtime.frames import frame
 from taskflow.runtime.loops import patiently, run_past_exits
 from taskflow.runtime.reports import Message, Ready, Refused
 from taskflow.runtime.shutdown import Shutdown
+from taskflow.runtime.worker_log import forwarding_log
 from taskflow.sdk.app import App
 from taskflow.sdk.loading import load_app
 from taskflow.settings import Settings, load_settings
@@ -51,7 +52,7 @@ def main() -> None:
             threads = ThreadPoolExecutor(settings.concurrency + _SPARE_THREADS)
             asyncio.get_running_loop().set_default_executor(threads)
             services = await patiently(lambda: Services.open(settings))
-            with closing(Reaper(_TERM_GRACE)) as reaper:
+            with closing(Reaper(_TERM_GRACE)) as reaper, forwarding_log(report):
                 handlers = {**services.built_in_handlers(reaper), **_handlers(app)}
                 declared = [job.definition for job in app.jobs.values()]
                 service = services.executor_service(
