@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from taskflow.application.paging import page_of, text_cursor
+from taskflow.application.patience import patiently
 from taskflow.application.ports.definitions import Cipher, JobStore, SecretStore
 from taskflow.domain.documents import Page
 from taskflow.domain.errors import Conflict, InvalidInput, NotFound
@@ -59,7 +60,8 @@ class Secrets:
             self._revealed, self._revision = {CALLBACK_SECRET: self._callback_secret}, revision
         revealed = self._revealed
         if missing := [name for name in names if name not in revealed]:
-            found = await self._store.sealed(missing)
+            # An outage must not cost the run an attempt.
+            found = await patiently(lambda: self._store.sealed(missing))
             for name in missing:
                 if name not in found:
                     raise NotFound(f"there is no secret {name}: run `taskflow secrets set {name}`")

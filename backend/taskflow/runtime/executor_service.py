@@ -5,6 +5,7 @@ import gc
 from collections.abc import Callable, Sequence
 
 from taskflow.application.declarations import Declarations
+from taskflow.application.patience import patiently
 from taskflow.application.ports.workers import ExecutorStore
 from taskflow.domain.attempts import Outcome, ended
 from taskflow.domain.errors import Unavailable
@@ -12,7 +13,7 @@ from taskflow.domain.jobs import JobDefinition
 from taskflow.runtime.children import ChildPool
 from taskflow.runtime.executor import STOP_GRACE, Executor
 from taskflow.runtime.intake import Intake
-from taskflow.runtime.loops import Loop, patiently, running
+from taskflow.runtime.loops import Loop, running
 from taskflow.runtime.ownership import WATCH_INTERVAL, Ownership
 from taskflow.runtime.recorder import Recorder
 from taskflow.runtime.reports import PULSE_INTERVAL, Message, Pulse, Ready

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Itera
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
-from taskflow.domain.errors import TaskFlowError, Unavailable
+from taskflow.domain.errors import TaskFlowError
 
 T = TypeVar("T")
 
@@ -85,14 +85,3 @@ async def wait_for_event(event: asyncio.Event, timeout: float) -> bool:
             return await event.wait()
     except TimeoutError:
         return False
-
-
-async def patiently(action: Callable[[], Awaitable[T]]) -> T:
-    """Repeat something that is safe to repeat until the server answers."""
-    pause = 0.02
-    while True:
-        try:
-            return await action()
-        except Unavailable:
-            await asyncio.sleep(pause)
-            pause = min(pause * 2, _RETRY)

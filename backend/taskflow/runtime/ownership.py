@@ -4,12 +4,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from time import monotonic
 
 from taskflow.application.catalog import Catalog
+from taskflow.application.patience import patiently
 from taskflow.application.ports.execution import Claimed, ExecutionStore, Ticket
 from taskflow.application.ports.workers import ExecutorStore
 from taskflow.domain.attempts import Ending, Outcome, ended
 from taskflow.domain.errors import Unavailable
 from taskflow.runtime.executor import Executor
-from taskflow.runtime.loops import patiently
 from taskflow.runtime.recorder import Recorder
 
 WATCH_INTERVAL = 0.25

@@ -5,13 +5,13 @@ import logging
 import msgspec
 
 from taskflow.application.coalescer import Coalescer
+from taskflow.application.patience import patiently
 from taskflow.application.ports.execution import ExecutionStore
 from taskflow.application.settling import Settling
 from taskflow.domain.attempts import Outcome, ended
 from taskflow.domain.logs import NewLine
 from taskflow.domain.runs import RunStatus
 from taskflow.domain.settlement import Settlement
-from taskflow.runtime.loops import patiently
 
 log = logging.getLogger(__name__)
 

@@ -5,12 +5,13 @@ import contextlib
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 
+from taskflow.application.patience import patiently
 from taskflow.application.ports.workers import WorkerStore
 from taskflow.application.recovery import Recovery
 from taskflow.domain.errors import StartupError, Unavailable
 from taskflow.domain.workers import WorkerProfile, WorkerStatus
 from taskflow.runtime.executor_process import ExecutorProcess
-from taskflow.runtime.loops import Loop, patiently, running
+from taskflow.runtime.loops import Loop, running
 from taskflow.runtime.reports import PULSE_INTERVAL, Ready
 from taskflow.runtime.shutdown import Shutdown
 from taskflow.runtime.worker_log import WorkerLog

@@ -10,13 +10,14 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
+from taskflow.application.patience import patiently
 from taskflow.application.ports.handlers import Handler
 from taskflow.domain.errors import TaskFlowError
 from taskflow.infrastructure.process_groups import Reaper
 from taskflow.infrastructure.process_log import configure_logging
 from taskflow.runtime.capture import capture_output
 from taskflow.runtime.frames import frame
-from taskflow.runtime.loops import patiently, run_past_exits
+from taskflow.runtime.loops import run_past_exits
 from taskflow.runtime.reports import Message, Ready, Refused
 from taskflow.runtime.shutdown import Shutdown
 from taskflow.runtime.worker_log import forwarding_log
