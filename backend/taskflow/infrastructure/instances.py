@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 import msgspec
 
 from taskflow.domain.errors import Unavailable
+from taskflow.infrastructure.private_files import write_private
 
 Kind: TypeAlias = Literal["server", "worker"]
 
@@ -40,10 +41,8 @@ class Registration:
                 _remove(self._path)
 
     def describe(self, url: str | None, token: str | None) -> None:
-        draft = self._path.with_suffix(".new")
-        draft.touch(mode=0o600)
-        draft.write_bytes(msgspec.json.encode(Instance(self._kind, os.getpid(), url, token)))
-        draft.replace(self._path.with_suffix(".json"))
+        record = msgspec.json.encode(Instance(self._kind, os.getpid(), url, token))
+        write_private(self._path.with_suffix(".json"), record)
 
 
 def live_instances(home: Path, kind: Kind) -> list[Instance]:

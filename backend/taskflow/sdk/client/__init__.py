@@ -4,9 +4,13 @@ from typing import Self
 
 from taskflow.domain.analytics import Analytics
 from taskflow.domain.users import Actor, Login, Session
+from taskflow.sdk.client.commands import Commands
+from taskflow.sdk.client.config import Config
 from taskflow.sdk.client.jobs import Jobs
 from taskflow.sdk.client.people import Users
+from taskflow.sdk.client.queues import Queues
 from taskflow.sdk.client.runs import DeadLetters, Runs
+from taskflow.sdk.client.secrets import Secrets
 from taskflow.sdk.client.transport import Http, locate
 from taskflow.sdk.client.workers import Workers
 from taskflow.settings import Settings, load_settings
@@ -26,9 +30,13 @@ class Client:
         self.url = url.rstrip("/")
         self._http = Http(self.url, token)
         self.jobs = Jobs(self._http)
+        self.commands = Commands(self._http)
+        self.queues = Queues(self._http)
         self.runs = Runs(self._http)
         self.dlq = DeadLetters(self._http)
         self.workers = Workers(self._http)
+        self.secrets = Secrets(self._http)
+        self.config = Config(self._http)
         self.users = Users(self._http)
 
     def login(self, email: str, password: str) -> Session:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import msgspec
 
@@ -16,6 +16,17 @@ from taskflow.sdk.client.transport import Resource, segment
 
 _LONG_POLL_MS = 20_000
 _FOLLOW_MS = 150
+
+
+class Filter(TypedDict, total=False):
+    job: str | None
+    queue: str | None
+    status: str | None
+    """It may name several, with commas."""
+    since: datetime | None
+    until: datetime | None
+    key: str | None
+    """The idempotency key that they were enqueued with."""
 
 
 class Runs(Resource):
@@ -53,19 +64,22 @@ class Runs(Resource):
         body = {} if payload is msgspec.UNSET else {"payload": msgspec.Raw(encode_payload(payload))}
         return self._http.post(f"runs/{segment(run)}/retry", Run, body)
 
-    def list(
-        self,
-        *,
-        job: str | None = None,
-        queue: str | None = None,
-        status: str | None = None,
-        since: datetime | None = None,
-        until: datetime | None = None,
-        limit: int | None = None,
-    ) -> Iterator[RunSummary]:
-        """Newest first. `status` may name several, with commas."""
-        where = {"job": job, "queue": queue, "status": status, "since": since, "until": until}
+    def cancel_matching(self, ids: Sequence[str] | None = None, **where: Unpack[Filter]) -> int:
+        """Cancel the unfinished runs that match every part. Returns how many."""
+        return self._act("cancel", ids, where)
+
+    def retry_matching(self, ids: Sequence[str] | None = None, **where: Unpack[Filter]) -> int:
+        """Reopen the finished runs that match every part. Returns how many."""
+        return self._act("retry", ids, where)
+
+    def list(self, *, limit: int | None = None, **where: Unpack[Filter]) -> Iterator[RunSummary]:
+        """Newest first."""
         return self._http.items("runs", RunSummary, limit, **where)
+
+    def _act(self, action: str, ids: Sequence[str] | None, where: Filter) -> int:
+        statuses = status.split(",") if (status := where.get("status")) else None
+        selection = without_nones({**where, "ids": ids, "status": statuses})
+        return self._http.post(f"runs/{action}", Affected, selection).count
 
     def _result(self, run: str, wait_ms: int) -> RunResult:
         return self._http.get(f"runs/{segment(run)}/result", RunResult, waitMs=wait_ms)

@@ -13,6 +13,7 @@ from taskflow.domain.errors import InvalidInput, TaskFlowError, Unavailable
 from taskflow.domain.payloads import check_value
 from taskflow.domain.problems import Problem, error_of
 from taskflow.infrastructure.instances import local_server
+from taskflow.infrastructure.logins import saved_token
 from taskflow.settings import Settings
 
 T = TypeVar("T")
@@ -20,7 +21,7 @@ T = TypeVar("T")
 
 def locate(settings: Settings, token: str | None) -> tuple[str, str | None]:
     if settings.url:
-        return settings.url, token or settings.token
+        return settings.url, token or settings.token or saved_token(settings.home, settings.url)
     url, local_token = local_server(settings.home)
     return url, token or settings.token or local_token
 
