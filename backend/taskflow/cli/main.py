@@ -1,12 +1,14 @@
 """The entry point. A command's module is loaded only when it is called, to start quickly."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
-from taskflow.cli.output import plain
+from taskflow.cli.output import note
 from taskflow.cli.session import config_option
 from taskflow.domain.errors import (
     Forbidden,
@@ -17,15 +19,37 @@ from taskflow.domain.errors import (
     Unavailable,
 )
 
-_COMMANDS = {
-    "start": "lifecycle",
-    "worker": "lifecycle",
-    "stop": "lifecycle",
-    "migrate": "lifecycle",
-    "enqueue": "enqueue",
-    "users": "people",
-    "token": "people",
+# Each command's module, under its heading in `--help`.
+_SECTIONS = {
+    "Run work": {
+        "run": "run",
+        "enqueue": "enqueue",
+        "status": "status",
+        "logs": "waiting",
+        "wait": "waiting",
+    },
+    "Manage": {
+        "jobs": "jobs",
+        "runs": "runs",
+        "queues": "queues",
+        "dlq": "dlq",
+        "workers": "workers",
+        "secrets": "secrets",
+        "config": "config",
+        "users": "people",
+    },
+    "On this machine": {
+        "start": "lifecycle",
+        "stop": "lifecycle",
+        "worker": "worker",
+        "migrate": "lifecycle",
+        "token": "people",
+        "login": "login",
+        "logout": "login",
+        "completion": "completion",
+    },
 }
+_COMMANDS = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 
 _EXIT_CODES: dict[type[Exception], int] = {
     InvalidInput: 2,
@@ -52,11 +76,26 @@ class _Commands(click.Group):
             if isinstance(value, click.Command) and value.name == cmd_name
         )
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))
+        for heading, names in _SECTIONS.items():
+            rows = [
+                (name.ljust(width), command.get_short_help_str(formatter.width - width - 4))
+                for name in names
+                if (command := self.get_command(ctx, name))
+            ]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (TaskFlowError, TimeoutError) as error:
-            click.echo(f"error: {plain(str(error), keep_lines=True)}", err=True)
+        except BrokenPipeError:
+            raise  # click ends quietly, as is usual before `| head`.
+        except (TaskFlowError, OSError) as error:
+            note(f"error: {error}")
+            if isinstance(error, Unauthenticated) and ctx.invoked_subcommand != "login":
+                note("Run `taskflow login`, or check TASKFLOW_TOKEN.")
             sys.exit(next((c for kind, c in _EXIT_CODES.items() if isinstance(error, kind)), 1))
         except KeyboardInterrupt:
             sys.exit(_INTERRUPTED)
@@ -66,4 +105,14 @@ class _Commands(click.Group):
 @click.version_option(package_name="taskflow-jobs", message="taskflow %(version)s")
 @config_option
 def main() -> None:
-    """Run jobs now or later, with retries, and lose none."""
+    """Run jobs now or later, with retries, and lose none.
+
+    \b
+    taskflow start --detach
+    taskflow run --wait -- make test
+    taskflow status
+    """
+    # httpx would load a command line of its own, with rich and pygments: a quarter of our time.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    # Nothing needs collecting in a process that is ending.
+    atexit.register(gc.freeze)

@@ -5,14 +5,27 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import click
 import msgspec
 
+from taskflow.domain.durations import format_ms
+
 T = TypeVar("T")
+Columns: TypeAlias = Mapping[str, Callable[[T], Any]]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+limit_option = click.option(
+    "--limit",
+    "-n",
+    type=click.IntRange(min=0),
+    default=50,
+    show_default=True,
+    callback=lambda _context, _option, limit: limit or None,
+    help="The most to list; 0 for all.",
+)
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {
@@ -35,14 +48,43 @@ def cell(value: Any) -> str:
     return "-" if value in (None, "") else plain(str(value))
 
 
-def print_json(value: Any) -> None:
-    text = msgspec.json.format(msgspec.json.encode(value)).decode()
+def duration(ms: float | None) -> str | None:
+    return None if ms is None else format_ms(ms)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def compact_json(value: Any) -> str | None:
+    text = msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
+    return None if text == "null" else text
+
+
+def print_json(value: Any, indent: int = 2) -> None:
+    text = msgspec.json.format(msgspec.json.encode(value), indent=indent).decode()
     click.echo(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
 
 
-def print_list(
-    items: Iterable[T], columns: Mapping[str, Callable[[T], Any]], as_json: bool, noun: str
-) -> None:
+def print_json_line(value: Any) -> None:
+    print_json(value, indent=0)
+
+
+def report(changed: Any, as_json: bool, message: str) -> None:
+    """The outcome of a change: the thing itself for scripts, a sentence for people."""
+    print_json(changed) if as_json else note(message)
+
+
+def print_details(details: Mapping[str, Any]) -> None:
+    """One thing, a line for each of its parts that is set."""
+    shown = {name: cell(value) for name, value in details.items() if value not in (None, "")}
+    width = max(map(len, shown))
+    for name, text in shown.items():
+        label = click.style(name.ljust(width), bold=True)
+        click.echo(f"{label}  {click.style(text, fg=_COLOUR_OF.get(text))}")
+
+
+def print_list(items: Iterable[T], columns: Columns[T], as_json: bool, noun: str) -> None:
     items = list(items)
     if as_json:
         print_json(items)
@@ -70,3 +112,9 @@ def print_table(rows: list[list[str]]) -> None:
 def note(message: str) -> None:
     """For people. It goes to stderr, so that stdout holds only what scripts want."""
     click.echo(plain(message, keep_lines=True), err=True)
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Before something that cannot be undone. Only a person at a terminal is asked."""
+    if not yes and sys.stdin.isatty():
+        click.confirm(plain(question), abort=True, err=True)

@@ -1,40 +1,32 @@
 """Enqueuing a run of a job."""
 
-import os
+from typing import Any
 
 import click
 import msgspec
 
-from taskflow.cli.output import note, plain, print_json
-from taskflow.cli.session import connect
-from taskflow.domain.documents import within
-from taskflow.domain.errors import RunFailed
-from taskflow.domain.payloads import decode_document
-from taskflow.domain.runs import NULL, RunStatus
+from taskflow.cli.arguments import JSON
+from taskflow.cli.following import report_new_run
+from taskflow.cli.run_options import with_run_options
+from taskflow.cli.session import connect, names_of
 
 
 @click.command()
-@click.argument("job")
-@click.option("--payload", metavar="JSON", help="[default: the job's]")
-@click.option("--wait", is_flag=True, help="Show its log, then its result.")
-def enqueue(job: str, payload: str | None, wait: bool) -> None:
+@click.argument("job", shell_complete=names_of("jobs"))
+@click.option("--payload", type=JSON, help="JSON, @FILE, or @- for stdin.  [default: the job's]")
+@with_run_options
+def enqueue(
+    job: str, payload: msgspec.Raw | None, options: dict[str, Any], wait: bool, as_json: bool
+) -> None:
     """Enqueue a run of a job, and print its ID.
+
+    With --wait, its log goes to stderr and its result to stdout.
 
     \b
     taskflow enqueue greet --payload '{"name": "Ada"}' --wait
+    taskflow enqueue report --at +2h --key report-march
     """
     client = connect()
-    with within("--payload"):
-        value = decode_document(os.fsencode(payload), msgspec.Raw) if payload else msgspec.UNSET
-    run = client.jobs.enqueue(job, value)
-    if not wait:
-        click.echo(run.id)
-        return
-    note(f"Run {run.id} is {run.status}.")
-    for line in client.runs.logs(run.id, follow=True):
-        click.echo(plain(line.message), err=True)
-    result = client.runs.wait(run.id)
-    if result.status is not RunStatus.SUCCEEDED:
-        raise RunFailed(run.id, result.status, result.error)
-    if result.result != NULL:
-        print_json(result.result)
+    run = client.jobs.enqueue(job, payload or msgspec.UNSET, **options)
+    is_command = wait and client.jobs.get(run.job_id).handler == "command"
+    report_new_run(run, wait=wait, as_json=as_json, is_command=is_command)

@@ -1,22 +1,14 @@
 """Users and credentials."""
 
-import sys
-
 import click
 
+from taskflow.cli.arguments import read_hidden
 from taskflow.cli.output import json_option, note, print_list
 from taskflow.cli.session import connect, current_settings
 from taskflow.domain.users import Role
 from taskflow.infrastructure.instances import local_server
 
 _ROLES = click.Choice([role.value for role in Role])
-
-
-def read_hidden(prompt: str, *, confirm: bool) -> str:
-    """Never from an argument, which other users and the shell's history would see."""
-    if sys.stdin.isatty():
-        return str(click.prompt(prompt, hide_input=True, confirmation_prompt=confirm, err=True))
-    return sys.stdin.read().removesuffix("\n").removesuffix("\r")
 
 
 @click.command()
