@@ -5,10 +5,13 @@ BIN := .venv/bin
 # uv lives in an environment of its own, so that syncing the project's never removes it.
 UV := .tools/bin/uv
 
-.PHONY: run test lint format coverage build bench clean
+.PHONY: run demo test lint format coverage build bench clean
 
 run: .venv/.installed
 	@$(BIN)/taskflow start --app $(APP) $(ARGS)
+
+demo: .venv/.installed
+	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses 3 $(ARGS)
