@@ -29,6 +29,8 @@ def detach(home: Path, kind: Kind) -> Callable[[], None]:
         hearing, telling = os.pipe()
         if pid := os.fork():
             os.close(telling)
+            if sys.stderr.isatty():
+                note(f"Starting the {kind}…")
             _await_start(pid, hearing, printed)
             note(f"The {kind} is running as process {pid}, and logs to {log}.")
             note(f"Stop it with `{_STOP_COMMANDS[kind]}`.")
