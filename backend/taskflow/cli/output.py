@@ -66,8 +66,13 @@ def print_json(value: Any, indent: int = 2) -> None:
     click.echo(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
 
 
-def print_json_line(value: Any) -> None:
-    print_json(value, indent=0)
+def print_log(lines: Iterable[T], show: Callable[[T], None], as_json: bool, follow: bool) -> None:
+    """A log that is followed has no end to close an array at, so its JSON is an object a line."""
+    if as_json and not follow:
+        print_json(list(lines))
+        return
+    for line in lines:
+        print_json(line, indent=0) if as_json else show(line)
 
 
 def report(changed: Any, as_json: bool, message: str) -> None:

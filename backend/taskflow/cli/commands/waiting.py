@@ -7,7 +7,7 @@ import click
 
 from taskflow.cli.arguments import DURATION
 from taskflow.cli.following import exit_as, leaving_them_running, print_line
-from taskflow.cli.output import cell, json_option, print_json, print_json_line
+from taskflow.cli.output import cell, json_option, print_json, print_log
 from taskflow.cli.run_options import (
     job_and_queue_options,
     named_run,
@@ -16,6 +16,7 @@ from taskflow.cli.run_options import (
     runs_argument,
 )
 from taskflow.cli.session import connect
+from taskflow.domain.logs import LogLine
 from taskflow.domain.runs import UNFINISHED
 
 
@@ -36,17 +37,13 @@ def logs(
     taskflow logs -f 42
     taskflow logs --key nightly-build
     """
-    lines = connect().runs.logs(named_run(run, key), follow=follow)
-    if as_json and not follow:
-        print_json(list(lines))
-        return
-    for line in lines:
-        if as_json:
-            print_json_line(line)
-            continue
+
+    def show(line: LogLine) -> None:
         if timestamps:
             click.echo(f"{cell(line.at)}  ", nl=False)
         print_line(line, raw=raw)
+
+    print_log(connect().runs.logs(named_run(run, key), follow=follow), show, as_json, follow)
 
 
 @click.command()

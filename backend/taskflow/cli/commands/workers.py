@@ -12,13 +12,13 @@ from taskflow.cli.output import (
     plain,
     print_details,
     print_json,
-    print_json_line,
     print_list,
+    print_log,
 )
 from taskflow.cli.session import connect
 from taskflow.domain.documents import MAX_PAGE, is_id
 from taskflow.domain.errors import InvalidInput, NotFound
-from taskflow.domain.workers import Worker
+from taskflow.domain.workers import Worker, WorkerLine
 
 _COLUMNS: Columns[Worker] = {
     "WORKER": lambda worker: worker.id,
@@ -77,14 +77,11 @@ def logs(worker: str | None, follow: bool, lines: int, as_json: bool) -> None:
     WORKER is an ID or a name. It can be left out where only one could be meant.
     """
     found = connect().workers.logs(_worker_id(worker), last=lines, follow=follow)
-    if as_json and not follow:
-        print_json(list(found))
-        return
-    for line in found:
-        if as_json:
-            print_json_line(line)
-        else:
-            click.echo(plain(f"{cell(line.at)}  {line.level:7} {line.message}", keep_lines=True))
+    print_log(found, _print_line, as_json, follow)
+
+
+def _print_line(line: WorkerLine) -> None:
+    click.echo(plain(f"{cell(line.at)}  {line.level:7} {line.message}", keep_lines=True))
 
 
 def _worker_id(named: str | None) -> str:
