@@ -6,12 +6,12 @@ import click
 import msgspec
 import pytest
 from click.testing import CliRunner
-from taskflow.domain.limits import Rate
 
 from taskflow import InvalidInput
 from taskflow.cli.arguments import format_rate, read_past, read_rate, read_when
 from taskflow.cli.commands.run import command_for
 from taskflow.cli.main import main
+from taskflow.domain.limits import Rate
 
 
 @pytest.fixture
