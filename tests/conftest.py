@@ -94,7 +94,9 @@ def deployment(servers, tmp_path_factory):
     """A server whose worker has the sample app. Shared, so a test looks only at its own runs."""
     folder = tmp_path_factory.mktemp("deployment")
     with _installation(servers, folder) as fresh, Fleet(fresh, folder) as started:
-        started.server("--app", "tests.support.sample_app:app", http_allow="127.0.0.1")
+        started.server(
+            "--app", "tests.support.sample_app:app", "--allow-commands", http_allow="127.0.0.1"
+        )
         yield started
 
 

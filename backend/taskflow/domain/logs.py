@@ -80,11 +80,12 @@ class AttemptLog:
         text = self._unfinished.pop(write.stream, "") + write.text
         start = 0
         while self._room > 0:
-            end = text.find("\n", start, start + MAX_LINE + 1)
+            end = text.find("\n", start, start + MAX_LINE)
             if end >= 0:
                 self._emit_line(write, text[start:end].removesuffix("\r"))
                 start = end + 1
-            elif len(text) - start > MAX_LINE:
+            elif len(text) - start >= MAX_LINE:
+                # Only a piece is ever this long, so a reader can put the line together again.
                 self._emit_line(write, text[start : start + MAX_LINE])
                 start += MAX_LINE
             else:

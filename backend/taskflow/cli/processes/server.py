@@ -7,6 +7,7 @@ import shutil
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from os.path import relpath
 from pathlib import Path
 
@@ -30,7 +31,9 @@ from taskflow.runtime.shutdown import Shutdown
 from taskflow.settings import Settings
 
 
-def run_server(settings: Settings, *, with_worker: bool, reload: bool) -> None:
+def run_server(
+    settings: Settings, *, with_worker: bool, reload: bool, on_ready: Callable[[], None]
+) -> None:
     settings = _with_local_trust(settings)
     configure_logging(settings.log_level, settings.log_file)
     # Until the event loop takes over, a stop has to unwind what was started, as Ctrl-C does.
@@ -44,7 +47,9 @@ def run_server(settings: Settings, *, with_worker: bool, reload: bool) -> None:
         stack.enter_context(_registered(registration, settings.home))
         stack.enter_context(embedded)
         listener = stack.enter_context(listen(settings.host, settings.port))
-        uvloop.run(_serve(settings, listener, embedded, registration, with_worker, reload))
+        uvloop.run(
+            _serve(settings, listener, embedded, registration, with_worker, reload, on_ready)
+        )
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)
 
@@ -80,6 +85,7 @@ async def _serve(
     registration: Registration,
     with_worker: bool,
     reload: bool,
+    on_ready: Callable[[], None],
 ) -> None:
     async with contextlib.AsyncExitStack() as stack:
         services = await Services.open(settings, migrate=True)
@@ -107,6 +113,7 @@ async def _serve(
             ready = await stack.enter_async_context(working(services, shutdown, reload=reload))
         await api.enter_async_context(serving(await building, listener))
         _greet(settings, url, await use_cases.auth.pending_setup_token(), ready)
+        on_ready()
         await shutdown.asked.wait()
 
 

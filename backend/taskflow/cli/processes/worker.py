@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
 import uvloop
@@ -23,7 +23,7 @@ from taskflow.settings import Settings
 log = logging.getLogger("taskflow.worker")
 
 
-def run_worker(settings: Settings, *, reload: bool) -> None:
+def run_worker(settings: Settings, *, reload: bool, on_ready: Callable[[], None]) -> None:
     async def work() -> None:
         shutdown = Shutdown()
         services = await Services.open(settings, migrate=True)
@@ -35,6 +35,7 @@ def run_worker(settings: Settings, *, reload: bool) -> None:
         ):
             queues = ",".join(settings.queues) or "all"
             log.info("the worker is ready", extra={"queues": queues, "slots": settings.concurrency})
+            on_ready()
             await shutdown.asked.wait()
         log.info("the worker has stopped")
 
