@@ -6,8 +6,9 @@ from taskflow.application.admission import Admission
 from taskflow.application.paging import page_of, text_cursor
 from taskflow.application.ports.definitions import JobStore, QueueStore
 from taskflow.application.runs import Runs
+from taskflow.application.schedules import Schedules
 from taskflow.domain.documents import Page, check_instant, is_id
-from taskflow.domain.errors import Conflict, InvalidInput, NotFound
+from taskflow.domain.errors import Conflict, InvalidInput
 from taskflow.domain.jobs import (
     Job,
     JobDefinition,
@@ -15,6 +16,7 @@ from taskflow.domain.jobs import (
     JobStatus,
     check_definition,
     check_is_not_system,
+    found,
     patched,
 )
 from taskflow.domain.privilege import check_job_change, shown_to
@@ -24,21 +26,24 @@ from taskflow.domain.users import Actor, Role
 
 class Jobs:
     def __init__(
-        self, store: JobStore, queues: QueueStore, runs: Runs, admission: Admission
+        self,
+        store: JobStore,
+        queues: QueueStore,
+        runs: Runs,
+        admission: Admission,
+        schedules: Schedules,
     ) -> None:
         self._store = store
         self._queues = queues
         self._runs = runs
         self._admission = admission
+        self._schedules = schedules
 
     async def show(self, actor: Actor, reference: str) -> Job:
-        return shown_to(actor, await self.get(reference))
+        return await self._shown(actor, await self.get(reference))
 
     async def get(self, reference: str) -> Job:
-        job = await self._store.find(reference)
-        if job is None:
-            raise NotFound(f"there is no job {reference[:200]!r}")
-        return job
+        return found(await self._store.find(reference), reference)
 
     async def id_of(self, reference: str | None) -> int | None:
         """For a filter. A removed job keeps its history, which its ID still finds."""
@@ -71,7 +76,7 @@ class Jobs:
         self, actor: Actor, where: JobFilter, cursor: str | None, offset: int, limit: int
     ) -> Page[Job]:
         rows = await self._store.page(where, text_cursor(cursor), offset, limit + 1)
-        shown = [shown_to(actor, job) for job in rows]
+        shown = [shown_to(actor, job) for job in await self._schedules.shown_in(rows)]
         return page_of(shown, limit, lambda job: job.name.encode().hex())
 
     async def create(self, actor: Actor, definition: JobDefinition) -> Job:
@@ -85,7 +90,8 @@ class Jobs:
         check_job_change(actor)
         async with self._store.changing():
             job = await self.get(reference)
-            return await self.redefine(actor, job, patched(job.definition, patch))
+            job = await self.redefine(actor, job, patched(job.definition, patch))
+        return await self._shown(actor, job)
 
     async def redefine(self, actor: Actor, job: Job, definition: JobDefinition) -> Job:
         """In the transaction in which `job` was read."""
@@ -105,12 +111,13 @@ class Jobs:
         return await self._set_status(actor, reference, "active")
 
     async def remove(self, actor: Actor, reference: str) -> None:
-        """Its unfinished runs are cancelled; its history stays."""
+        """Its schedule ends and its unfinished runs are cancelled; its history stays."""
         check_job_change(actor)
         async with self._store.changing():
             job = await self.get(reference)
             check_is_not_system(job)
             check_job_change(actor, job)
+            await self._schedules.end(job)
             # Paused, so that none of its runs starts while they are being cancelled.
             await self._admission.regate(await self._store.set_status(job.id, "paused"))
             await self._store.remove(job.id)
@@ -140,8 +147,12 @@ class Jobs:
             job = await self.get(reference)
             check_is_not_system(job)
             job = await self._store.set_status(job.id, status)
+            await self._schedules.follow_status(job)
             await self._admission.regate(job)
-            return job
+        return await self._shown(actor, job)
+
+    async def _shown(self, actor: Actor, job: Job) -> Job:
+        return shown_to(actor, (await self._schedules.shown_in([job]))[0])
 
     async def _check_name_is_free(self, name: str) -> None:
         if await self._store.find(name):

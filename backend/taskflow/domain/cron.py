@@ -67,7 +67,8 @@ class Cron:
             if self._is_near_a_clock_change(tick):
                 start, offsets = tick, [0]
             else:
-                start = tick.astimezone(self._zone).replace(minute=0, second=0).astimezone(UTC)
+                local = tick.astimezone(self._zone)
+                start = tick - timedelta(minutes=local.minute, seconds=local.second)
                 low = bisect_left(in_an_hour, (tick - start) / MS)
                 offsets = in_an_hour[low : bisect_right(in_an_hour, (until - start) / MS)]
             yield start, offsets

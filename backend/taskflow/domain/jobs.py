@@ -12,14 +12,17 @@ from taskflow.domain.documents import (
     Priority,
     Slug,
     TimeoutMs,
+    View,
     convert,
     within,
 )
-from taskflow.domain.errors import Forbidden, InvalidInput
+from taskflow.domain.errors import Forbidden, InvalidInput, NotFound
 from taskflow.domain.http_calls import HTTP, HttpConfig
 from taskflow.domain.limits import Gate, Limits, job_gates
 from taskflow.domain.payloads import check_value, encode_payload, with_patch
 from taskflow.domain.retry import RetryOptions
+from taskflow.domain.runs import RunStatus
+from taskflow.domain.schedules import Schedule, ScheduleDefinition
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -53,26 +56,59 @@ class JobDefinition(Document, kw_only=True):
     limits: Limits = Limits()
     callbacks: Callbacks | None = None
 
+    @property
+    def definition(self) -> "JobDefinition":
+        """Without what a subclass adds."""
+        return JobDefinition(**{f: getattr(self, f) for f in JobDefinition.__struct_fields__})
+
+
+class Declaration(JobDefinition, kw_only=True):
+    """What code says about a job."""
+
+    schedule: ScheduleDefinition | None = None
+
+
+class LastRun(View):
+    id: str
+    status: RunStatus
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
 
 class Job(JobDefinition, kw_only=True, forbid_unknown_fields=False):
     id: str
     status: JobStatus
     created_at: datetime
     updated_at: datetime
-
-    @property
-    def definition(self) -> JobDefinition:
-        return JobDefinition(**{f: getattr(self, f) for f in JobDefinition.__struct_fields__})
+    one_at_a_time: bool = False
+    """Its schedule's overlap policy holds it to a concurrency of 1."""
+    schedule: Schedule | None = None
+    last_run: LastRun | None = None
+    """The newer of its newest finished run and the last that its schedule made."""
 
     @property
     def gates(self) -> list[Gate]:
-        return job_gates(self.id, self.status == "paused", self.limits)
+        limits = self.limits
+        if self.one_at_a_time:
+            limits = msgspec.structs.replace(limits, concurrency=1)
+        return job_gates(self.id, self.status == "paused", limits)
 
 
 class JobFilter(Document):
     q: str | None = None
     status: JobStatus | None = None
     queue: str | None = None
+
+
+def found(job: Job | None, reference: str) -> Job:
+    if job is None:
+        raise NotFound(f"there is no job {reference[:200]!r}")
+    return job
+
+
+def no_schedule(job: Job) -> NotFound:
+    return NotFound(f"the job {job.name!r} has no schedule")
 
 
 def is_system(name: str) -> bool:
@@ -124,6 +160,22 @@ def redeclared(current: S, before: S, after: S) -> S:
             are_nested = all(isinstance(value, msgspec.Struct) for value in (kept, old, new))
             changes[field] = redeclared(kept, old, new) if are_nested else new
     return msgspec.structs.replace(current, **changes)
+
+
+def rescheduled(
+    current: ScheduleDefinition | None, before: ScheduleDefinition | None, after: ScheduleDefinition
+) -> ScheduleDefinition:
+    """Like `redeclared`. Where the edits do not fit the new code, the code wins."""
+    if current is None or before is None:
+        return after
+    merged = redeclared(current, before, after)
+    if (before.cron, before.every_ms) != (after.cron, after.every_ms):
+        merged = msgspec.structs.replace(merged, cron=after.cron, every_ms=after.every_ms)
+    try:
+        merged.check()
+    except InvalidInput:
+        return after
+    return merged
 
 
 def _check_name(name: str, field: str) -> None:

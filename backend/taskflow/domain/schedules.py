@@ -1,7 +1,7 @@
 """A schedule says when a job runs by itself. A tick is one firing of it."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
 import msgspec
 from msgspec import Meta
@@ -65,6 +65,19 @@ class ScheduleDefinition(Value, frozen=True, kw_only=True):
         if self.every_ms and self.jitter_ms >= self.every_ms:
             raise InvalidInput("jitterMs", "must be shorter than the interval")
 
+    @property
+    def timing(self) -> tuple[object, ...]:
+        return self.cron, self.cron and self.timezone, self.every_ms, self.start_at
+
+    @property
+    def one_at_a_time(self) -> bool:
+        """Whether it makes runs that have to wait for the one before."""
+        return self.overlap != "allow" and (self.overlap != "skip" or self.catch_up == "all")
+
+    def in_utc(self) -> Self:
+        start, end = (time and time.astimezone(UTC) for time in (self.start_at, self.end_at))
+        return msgspec.structs.replace(self, start_at=start, end_at=end)
+
     def in_words(self) -> str:
         if self.cron:
             return f"{cron_of(self.cron, self.timezone).description} ({self.timezone})"
@@ -77,6 +90,8 @@ class ScheduleDefinition(Value, frozen=True, kw_only=True):
 class Schedule(ScheduleDefinition, frozen=True, kw_only=True, forbid_unknown_fields=False):
     job_id: str
     job: str
+    job_paused: bool
+    """A paused job has no ticks, whatever its schedule's status."""
     status: ScheduleStatus
     description: str
     next_tick_at: datetime | None

@@ -7,7 +7,6 @@ from typing import (
     Concatenate,
     ParamSpec,
     Self,
-    TypedDict,
     TypeVar,
     Unpack,
     overload,
@@ -18,12 +17,13 @@ import msgspec
 from taskflow.domain.documents import convert, without_nones
 from taskflow.domain.durations import Duration, optional_ms
 from taskflow.domain.errors import InvalidInput
-from taskflow.domain.jobs import PYTHON_PREFIX, Isolation, JobDefinition, check_definition
+from taskflow.domain.jobs import PYTHON_PREFIX, Declaration, Isolation, check_definition
 from taskflow.domain.retry import Backoff
 from taskflow.sdk.context import Context
 from taskflow.sdk.job_function import DeclaredJob, JobFunction, is_async
 from taskflow.sdk.link import Link
 from taskflow.sdk.run_handle import RunHandle
+from taskflow.sdk.timing import Timing, schedule_of
 
 if TYPE_CHECKING:
     from taskflow.settings import Settings
@@ -32,7 +32,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-class JobOptions(TypedDict, total=False):
+class JobOptions(Timing, total=False):
     name: str
     queue: str
     host: str
@@ -109,7 +109,7 @@ class JobDecorator:
         return JobFunction(job)
 
 
-def _definition(function: Callable[..., Any], options: JobOptions) -> JobDefinition:
+def _definition(function: Callable[..., Any], options: JobOptions) -> Declaration:
     name = options.get("name") or function.__name__
     retry = {
         "maxAttempts": options.get("max_attempts"),
@@ -131,6 +131,8 @@ def _definition(function: Callable[..., Any], options: JobOptions) -> JobDefinit
         "callbacks": options.get("callbacks"),
         "isolation": options.get("isolation") or ("shared" if is_async(function) else "process"),
     }
-    definition = convert(without_nones(fields), JobDefinition)
+    definition = convert(without_nones(fields), Declaration)
     check_definition(definition)
+    timing: Any = {key: value for key, value in options.items() if key in Timing.__optional_keys__}
+    definition.schedule = schedule_of(**timing) if without_nones(timing) else None
     return definition

@@ -1,8 +1,10 @@
 """What a handler can know about its run."""
 
 import logging
+from datetime import datetime
 
 from taskflow.application.ports.handlers import ActiveAttempt
+from taskflow.domain.runs import parse_overrides
 
 
 class Context:
@@ -34,6 +36,11 @@ class Context:
     def attempt(self) -> int:
         """Starts at 1."""
         return self._attempt.claim.attempt
+
+    @property
+    def tick(self) -> datetime | None:
+        """The time, in UTC, that a schedule or a backfill made this run for, however late it is."""
+        return parse_overrides(self._attempt.claim.overrides).tick
 
     @property
     def log(self) -> "RunLogger":

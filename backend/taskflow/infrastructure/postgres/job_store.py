@@ -5,29 +5,53 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 import msgspec
-from sqlalchemy import Executable, Text, any_, func, insert, literal, select, update
+from sqlalchemy import (
+    Boolean,
+    Executable,
+    Text,
+    any_,
+    func,
+    insert,
+    literal,
+    literal_column,
+    select,
+    update,
+)
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from taskflow.application.ports.definitions import Declared
 from taskflow.domain.documents import is_id
-from taskflow.domain.jobs import SYSTEM_PREFIX, Job, JobDefinition, JobFilter, JobStatus
+from taskflow.domain.jobs import (
+    SYSTEM_PREFIX,
+    Declaration,
+    Job,
+    JobDefinition,
+    JobFilter,
+    JobStatus,
+)
 from taskflow.domain.policies import Defaults
 from taskflow.infrastructure.postgres.database import AnyRow, Database
 from taskflow.infrastructure.postgres.expressions import among
 from taskflow.infrastructure.postgres.tables.definitions import installation, jobs
 
-_COLUMNS = jobs.c["id", "paused", "definition", "created_at", "updated_at"]
+# As text, since Core does not correlate a subquery in an insert's RETURNING.
+_ONE_AT_A_TIME = literal_column(
+    "EXISTS (SELECT FROM taskflow.schedules WHERE job_id = jobs.id AND one_at_a_time)", Boolean
+)
+_COLUMNS = (*jobs.c["id", "paused", "definition", "created_at", "updated_at"], _ONE_AT_A_TIME)
 _PRESENT = jobs.c.removed_at.is_(None)
 
 
 def _job(row: AnyRow) -> Job:
+    job_id, paused, definition, created_at, updated_at, one_at_a_time = row
     state = {
-        "id": str(row.id),
-        "status": "paused" if row.paused else "active",
-        "createdAt": row.created_at,
-        "updatedAt": row.updated_at,
+        "id": str(job_id),
+        "status": "paused" if paused else "active",
+        "createdAt": created_at,
+        "updatedAt": updated_at,
+        "oneAtATime": one_at_a_time,
     }
-    return msgspec.convert(row.definition | state, Job)
+    return msgspec.convert(definition | state, Job)
 
 
 def _values(definition: JobDefinition) -> dict[str, Any]:
@@ -92,7 +116,7 @@ class PostgresJobStore:
             )
         )
         return {
-            name: Declared(msgspec.convert(declaration, JobDefinition), digests)
+            name: Declared(msgspec.convert(declaration, Declaration), digests)
             for name, declaration, digests in rows
         }
 

@@ -1,0 +1,141 @@
+"""Schedules and their cursors."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from sqlalchemy import Select, case, delete, select
+from sqlalchemy.dialects.postgresql import insert
+
+from taskflow.application.ports.schedules import ScheduleState
+from taskflow.domain.jobs import LastRun
+from taskflow.domain.runs import RunStatus
+from taskflow.domain.schedules import Schedule, ScheduleDefinition, ScheduleStatus
+from taskflow.domain.ticks import Timeline
+from taskflow.infrastructure.postgres.database import Database, columns
+from taskflow.infrastructure.postgres.expressions import among, as_text
+from taskflow.infrastructure.postgres.tables.definitions import jobs
+from taskflow.infrastructure.postgres.tables.schedules import schedules
+
+_decode = msgspec.json.Decoder(ScheduleDefinition).decode
+
+_PROGRESS = ", ".join(ScheduleState._fields[2:])
+_STATES = f"SELECT job_id, definition, set_at, {_PROGRESS} FROM taskflow.schedules"
+
+LOCK_DUE = f"""
+{_STATES} WHERE next_tick_at <= now() ORDER BY next_tick_at LIMIT $1 FOR UPDATE SKIP LOCKED
+"""
+
+NEXT_TICK = """
+SELECT extract(epoch FROM min(next_tick_at) - clock_timestamp())::float8 FROM taskflow.schedules
+"""
+
+ADVANCE = f"""
+UPDATE taskflow.schedules SET {", ".join(f"{n} = new.{n}" for n in ScheduleState._fields[2:])}
+FROM unnest(
+    $1::bigint[], $2::boolean[], $3::timestamptz[], $4::timestamptz[], $5::bigint[], $6::bigint[]
+) AS new (job_id, {_PROGRESS})
+WHERE schedules.job_id = new.job_id
+"""
+
+# Unfinished runs are not indexed by job, so of those only the schedule's own is found. The range
+# keeps the planner off the primary key, which it would walk to the end for a job that never ran.
+LAST_RUNS = """
+SELECT job.id, run.* FROM unnest($1::bigint[]) AS job (id), LATERAL (
+    (
+        SELECT id, status, created_at, started_at, finished_at FROM taskflow.finished_runs
+        WHERE job_id BETWEEN job.id AND job.id ORDER BY job_id DESC, id DESC LIMIT 1
+    ) UNION ALL (
+        SELECT id, status, created_at, started_at, NULL FROM taskflow.runs
+        WHERE id = (SELECT last_run_id FROM taskflow.schedules WHERE job_id = job.id)
+    )
+    ORDER BY id DESC LIMIT 1
+) AS run
+"""
+
+_STATUS = case(
+    (schedules.c.paused, "paused"),
+    (schedules.c.next_tick_at.is_(None) & ~jobs.c.paused, "finished"),
+    else_="active",
+)
+_SHOWN = select(
+    as_text(schedules.c.job_id),
+    jobs.c.name.label("job"),
+    jobs.c.paused.label("job_paused"),
+    _STATUS.label("status"),
+    *schedules.c["description", "next_tick_at", "run_count", "definition"],
+).join_from(schedules, jobs, jobs.c.id == schedules.c.job_id)
+
+
+def _state(row: Any) -> ScheduleState:
+    return ScheduleState(row[0], Timeline(_decode(row[1]), row[2]), *row[3:])
+
+
+class PostgresScheduleStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def now(self) -> datetime:
+        rows = await self._database.hot("SELECT clock_timestamp()")
+        now: datetime = rows[0][0]
+        return now
+
+    async def of_jobs(self, job_ids: Collection[int]) -> list[Schedule]:
+        return await self._show(_SHOWN.where(among(schedules.c.job_id, job_ids)))
+
+    async def page(self, status: ScheduleStatus | None, after: str, limit: int) -> list[Schedule]:
+        rows = _SHOWN.where(jobs.c.name > after, jobs.c.removed_at.is_(None))
+        if status:
+            rows = rows.where(_STATUS.in_([status]))
+        return await self._show(rows.order_by(jobs.c.name).limit(limit))
+
+    async def last_runs(self, job_ids: Collection[int]) -> dict[int, LastRun]:
+        return {
+            job_id: LastRun(str(run_id), RunStatus(status), *times)
+            for job_id, run_id, status, *times in await self._database.hot(LAST_RUNS, job_ids)
+        }
+
+    async def lock(self, job_id: int) -> ScheduleState | None:
+        rows = await self._database.hot(f"{_STATES} WHERE job_id = $1 FOR UPDATE", job_id)
+        return _state(rows[0]) if rows else None
+
+    async def put(self, state: ScheduleState) -> None:
+        values = state._asdict()
+        definition, set_at = values.pop("timeline")
+        values |= {
+            "set_at": set_at,
+            "definition": msgspec.json.encode(definition).decode(),
+            "description": definition.in_words(),
+            "one_at_a_time": definition.one_at_a_time,
+        }
+        new = insert(schedules).values(values)
+        await self._database.execute(
+            new.on_conflict_do_update(index_elements=["job_id"], set_=values)
+        )
+
+    async def remove(self, job_id: int) -> None:
+        await self._database.execute(delete(schedules).where(schedules.c.job_id == job_id))
+
+    async def seconds_until_due(self) -> float | None:
+        seconds: float | None = (await self._database.hot(NEXT_TICK))[0][0]
+        return seconds
+
+    async def lock_due(self, limit: int) -> list[ScheduleState]:
+        return [_state(row) for row in await self._database.hot(LOCK_DUE, limit)]
+
+    async def unfinished(self, run_ids: Sequence[int]) -> set[int]:
+        live = "SELECT id FROM taskflow.runs WHERE id = ANY($1::bigint[])"
+        return {row[0] for row in await self._database.hot(live, run_ids)}
+
+    async def advance(self, states: Sequence[ScheduleState]) -> None:
+        job_ids, _, *progress = columns(states)
+        await self._database.hot(ADVANCE, job_ids, *progress)
+
+    async def _show(self, statement: Select[Any]) -> list[Schedule]:
+        shown = []
+        for row in await self._database.execute(statement):
+            state = row._asdict()
+            definition = msgspec.structs.asdict(_decode(state.pop("definition")))
+            shown.append(Schedule(**definition, **state))
+        return shown
