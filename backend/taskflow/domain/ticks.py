@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from taskflow.domain.cron import MS, Stretch, cron_of
 from taskflow.domain.errors import InvalidInput
+from taskflow.domain.runs import parse_overrides
 from taskflow.domain.schedules import ScheduleDefinition
 
 # How late a tick may be and still count as on time: half the way to the next, within these bounds.
@@ -131,6 +132,12 @@ class Timeline(NamedTuple):
         if rules.every_ms:
             return [(first, range(0, (until - first) // MS + 1, rules.every_ms))]
         return [(first, [0])]
+
+
+def tick_text(overrides: str | None) -> str | None:
+    """A run's tick, as commands and endpoints are told it."""
+    tick = parse_overrides(overrides).tick
+    return tick.isoformat().replace("+00:00", "Z") if tick else None
 
 
 @lru_cache(maxsize=4096)
