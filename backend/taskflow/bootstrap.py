@@ -21,15 +21,17 @@ from taskflow.application.queues import Queues
 from taskflow.application.recovery import Recovery
 from taskflow.application.results import Results
 from taskflow.application.runs import Runs
+from taskflow.application.schedules import Schedules
 from taskflow.application.secrets import Secrets
 from taskflow.application.settling import Settling
+from taskflow.application.ticking import Ticking
 from taskflow.application.use_cases import UseCases
 from taskflow.application.users import Users
 from taskflow.application.workers import Workers
 from taskflow.domain.commands import COMMAND
 from taskflow.domain.errors import Unavailable
 from taskflow.domain.http_calls import HTTP
-from taskflow.domain.jobs import JobDefinition
+from taskflow.domain.jobs import Declaration
 from taskflow.domain.routes import Abilities
 from taskflow.domain.workers import Readiness, WorkerProfile
 from taskflow.infrastructure.cipher import AesCipher
@@ -44,10 +46,12 @@ from taskflow.infrastructure.postgres.database import Database
 from taskflow.infrastructure.postgres.execution_store import PostgresExecutionStore
 from taskflow.infrastructure.postgres.gates import PostgresGates
 from taskflow.infrastructure.postgres.job_store import PostgresJobStore
+from taskflow.infrastructure.postgres.ledger import PostgresLedger
 from taskflow.infrastructure.postgres.queue_store import PostgresQueueStore
 from taskflow.infrastructure.postgres.run_control import PostgresRunControl
 from taskflow.infrastructure.postgres.run_reader import PostgresRunReader
 from taskflow.infrastructure.postgres.run_writer import PostgresRunWriter
+from taskflow.infrastructure.postgres.schedule_store import PostgresScheduleStore
 from taskflow.infrastructure.postgres.secret_store import PostgresSecretStore
 from taskflow.infrastructure.postgres.user_store import PostgresThrottle, PostgresUserStore
 from taskflow.infrastructure.postgres.worker_store import PostgresExecutorStore, PostgresWorkerStore
@@ -64,6 +68,7 @@ from taskflow.runtime.maintenance import maintenance_loops
 from taskflow.runtime.ownership import Ownership
 from taskflow.runtime.recorder import Recorder
 from taskflow.runtime.relay import Relay
+from taskflow.runtime.scheduler import Scheduler
 from taskflow.runtime.supervisor import Supervisor
 from taskflow.runtime.worker_log import WorkerLog
 from taskflow.settings import Settings
@@ -126,6 +131,8 @@ class Services:
 
         self.job_store = PostgresJobStore(database)
         self.queue_store = PostgresQueueStore(database)
+        self.schedule_store = PostgresScheduleStore(database)
+        self.ledger = PostgresLedger(database)
         self.writer = PostgresRunWriter(database)
         self.reader = PostgresRunReader(database)
         self.execution = PostgresExecutionStore(database)
@@ -158,7 +165,26 @@ class Services:
             self.dispatcher,
         )
         self.results = Results(self.reader)
-        self.jobs = Jobs(self.job_store, self.queue_store, self.runs, self.admission)
+        self.schedules = Schedules(
+            self.schedule_store,
+            self.ledger,
+            self.job_store,
+            database,
+            self.admission,
+            self.dispatcher,
+        )
+        self.jobs = Jobs(
+            self.job_store, self.queue_store, self.runs, self.admission, self.schedules
+        )
+        self.ticking = Ticking(
+            self.schedule_store,
+            self.ledger,
+            database,
+            self.catalog,
+            self.enqueuing,
+            self.jobs,
+            self.runs,
+        )
         self.queues = Queues(
             self.queue_store, self.job_store, self.counters, self.runs, self.admission
         )
@@ -169,7 +195,7 @@ class Services:
             installation.callback_secret,
         )
         self._http = HttpHandler(settings.http_allow, self.secrets, installation.id)
-        self.declarations = Declarations(self.job_store, self.jobs, self.executors)
+        self.declarations = Declarations(self.job_store, self.jobs, self.schedules, self.executors)
         self.settling = Settling(self.execution, database, self.catalog, aftermath, self.dispatcher)
         self.recovery = Recovery(
             self.workers, self.executors, self.execution, self.catalog, self.settling
@@ -190,6 +216,7 @@ class Services:
     def background_loops(self) -> list[Loop]:
         return [
             *self.relay.loops(),
+            *Scheduler(self.schedule_store, self.ledger, self.ticking, self.transport).loops(),
             Loop("stalled sessions", self.database.end_stalled_sessions, 5),
             *DeadLetterConsumer(self.dead_letters, self.transport.inbox).loops(),
             *maintenance_loops(
@@ -214,6 +241,8 @@ class Services:
             auth=auth,
             users=Users(users, passwords),
             jobs=self.jobs,
+            schedules=self.schedules,
+            ticking=self.ticking,
             queues=self.queues,
             defaults=StoredDefaults(self.job_store),
             secrets=self.secrets,
@@ -252,7 +281,7 @@ class Services:
         self,
         worker_id: int,
         handlers: Mapping[str, Handler],
-        declared: Sequence[JobDefinition],
+        declared: Sequence[Declaration],
         prepare_child: Callable[[], Mapping[str, Handler]],
         reaper: Reaper,
     ) -> ExecutorService:

@@ -123,7 +123,8 @@ async def test_the_last_admin_stays_and_an_email_is_used_once(api):
 def least_role(method, path):
     if re.search(ADMINS_ONLY, f"{method} {path}"):
         return "admin"
-    return "viewer" if method == "get" or "/me" in path else "operator"
+    only_reads = method == "get" or path.endswith("/preview")
+    return "viewer" if only_reads or "/me" in path else "operator"
 
 
 @pytest.mark.parametrize("role", [None, *ROLES])
@@ -139,6 +140,7 @@ async def test_each_operation_admits_exactly_the_roles_that_it_should(api, role)
         "set_secret": {"value": "v"},
         "create_user": ADA,
         "create_job": {"name": "made", "handler": "noop"},
+        "backfill_job": {"from": "2026-01-01T00:00:00Z", "to": "2026-01-02T00:00:00Z"},
         "enqueue_many": {"runs": []},
         "change_password": {"currentPassword": "wrong", "password": PASSWORD},
     }

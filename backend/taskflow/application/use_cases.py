@@ -12,7 +12,9 @@ from taskflow.application.ports.runs import Counters
 from taskflow.application.queues import Queues
 from taskflow.application.results import Results
 from taskflow.application.runs import Runs
+from taskflow.application.schedules import Schedules
 from taskflow.application.secrets import Secrets
+from taskflow.application.ticking import Ticking
 from taskflow.application.users import Users
 from taskflow.application.workers import Workers
 from taskflow.domain.workers import Readiness
@@ -23,6 +25,8 @@ class UseCases:
     auth: Auth
     users: Users
     jobs: Jobs
+    schedules: Schedules
+    ticking: Ticking
     queues: Queues
     defaults: StoredDefaults
     secrets: Secrets

@@ -30,6 +30,7 @@ _SECTIONS = {
     },
     "Manage": {
         "jobs": "jobs",
+        "schedules": "schedules",
         "runs": "runs",
         "queues": "queues",
         "dlq": "dlq",

@@ -30,8 +30,8 @@ limit_option = click.option(
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {
     "green": ("succeeded", "online", "active"),
-    "red": ("dead_lettered", "failed", "timed_out", "lost"),
-    "yellow": ("retrying", "waiting", "paused", "draining", "interrupted"),
+    "red": ("dead_lettered", "failed", "timed_out", "lost", "missed"),
+    "yellow": ("retrying", "waiting", "paused", "draining", "interrupted", "skipped"),
     "cyan": ("running",),
 }
 _COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in words}

@@ -9,7 +9,7 @@ from taskflow.application.patience import patiently
 from taskflow.application.ports.workers import ExecutorStore
 from taskflow.domain.attempts import Outcome, ended
 from taskflow.domain.errors import Unavailable
-from taskflow.domain.jobs import JobDefinition
+from taskflow.domain.jobs import Declaration
 from taskflow.runtime.children import ChildPool
 from taskflow.runtime.executor import STOP_GRACE, Executor
 from taskflow.runtime.intake import Intake
@@ -30,7 +30,7 @@ class ExecutorService:
         children: ChildPool,
         executors: ExecutorStore,
         declarations: Declarations,
-        declared: Sequence[JobDefinition],
+        declared: Sequence[Declaration],
     ) -> None:
         self._executor = executor
         self._intake = intake

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack
 from taskflow.application.orders import Order
 from taskflow.application.ports.handlers import ActiveAttempt, Handler
 from taskflow.domain.errors import InvalidInput, NotFound, PermanentError, TooLarge
-from taskflow.domain.jobs import JobDefinition
+from taskflow.domain.jobs import Declaration
 from taskflow.domain.runs import MAX_BULK, RunOptions
 from taskflow.domain.users import LOCAL_ADMIN
 from taskflow.sdk.context import Context
@@ -26,7 +26,7 @@ R = TypeVar("R")
 class DeclaredJob:
     """What `@app.job` knows: the function, and the definition that it stands for."""
 
-    def __init__(self, function: Callable[..., Any], definition: JobDefinition, link: Link) -> None:
+    def __init__(self, function: Callable[..., Any], definition: Declaration, link: Link) -> None:
         self.function = function
         self.definition = definition
         self.link = link

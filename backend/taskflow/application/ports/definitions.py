@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Collection
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
-from taskflow.domain.jobs import Job, JobDefinition, JobFilter, JobStatus
+from taskflow.domain.jobs import Declaration, Job, JobDefinition, JobFilter, JobStatus
 from taskflow.domain.policies import Defaults
 from taskflow.domain.queues import Queue, QueueDefinition
 from taskflow.domain.secrets import Secret
@@ -21,7 +21,7 @@ class Transactions(Protocol):
 class Declared(NamedTuple):
     """What code has said about a job."""
 
-    current: JobDefinition
+    current: Declaration
     digests: list[str]
     """Of every declaration so far; the current one is last."""
 

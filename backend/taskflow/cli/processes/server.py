@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import shlex
 import shutil
 import signal
@@ -112,6 +113,7 @@ async def _serve(
         if with_worker:
             ready = await stack.enter_async_context(working(services, shutdown, reload=reload))
         await api.enter_async_context(serving(await building, listener))
+        gc.freeze()  # Or a burst of ticks spends half its time collecting over the imports.
         _greet(settings, url, await use_cases.auth.pending_setup_token(), ready)
         on_ready()
         await shutdown.asked.wait()

@@ -1,6 +1,7 @@
 """A worker: a supervisor, its executors, and a share of the background work."""
 
 import contextlib
+import gc
 import logging
 import os
 from collections.abc import AsyncIterator, Callable
@@ -33,6 +34,7 @@ def run_worker(settings: Settings, *, reload: bool, on_ready: Callable[[], None]
             running(services.background_loops()),
             working(services, shutdown, reload=reload),
         ):
+            gc.freeze()  # Or a burst of ticks spends half its time collecting over the imports.
             queues = ",".join(settings.queues) or "all"
             log.info("the worker is ready", extra={"queues": queues, "slots": settings.concurrency})
             on_ready()

@@ -16,8 +16,8 @@ from taskflow.application.ports.handlers import LocalAttempt, SecretReader
 from taskflow.domain.attempts import Ending, Outcome, Report, describe_exit, ended
 from taskflow.domain.commands import CommandConfig
 from taskflow.domain.errors import TaskFlowError
-from taskflow.domain.runs import parse_overrides
 from taskflow.domain.secrets import expand, names_in
+from taskflow.domain.ticks import tick_text
 from taskflow.infrastructure.handlers.command_output import CommandOutput
 from taskflow.infrastructure.handlers.command_process import CommandProcess
 from taskflow.infrastructure.process_groups import Reaper
@@ -96,8 +96,8 @@ def _run_variables(attempt: LocalAttempt, files: contextlib.ExitStack) -> dict[s
         "TASKFLOW_JOB": attempt.job.name,
         "TASKFLOW_ATTEMPT": str(claim.attempt),
     }
-    if tick := parse_overrides(claim.overrides).tick:
-        variables["TASKFLOW_TICK"] = tick.isoformat().replace("+00:00", "Z")
+    if tick := tick_text(claim.overrides):
+        variables["TASKFLOW_TICK"] = tick
     if len(claim.payload.encode()) <= _MAX_PAYLOAD_VARIABLE:
         variables["TASKFLOW_PAYLOAD"] = claim.payload
     if claim.payload != "null":

@@ -10,6 +10,7 @@ from taskflow.sdk.client.jobs import Jobs
 from taskflow.sdk.client.people import Users
 from taskflow.sdk.client.queues import Queues
 from taskflow.sdk.client.runs import DeadLetters, Runs
+from taskflow.sdk.client.schedules import Schedules
 from taskflow.sdk.client.secrets import Secrets
 from taskflow.sdk.client.transport import Http, locate
 from taskflow.sdk.client.workers import Workers
@@ -30,6 +31,7 @@ class Client:
         self.url = url.rstrip("/")
         self._http = Http(self.url, token)
         self.jobs = Jobs(self._http)
+        self.schedules = Schedules(self._http)
         self.commands = Commands(self._http)
         self.queues = Queues(self._http)
         self.runs = Runs(self._http)

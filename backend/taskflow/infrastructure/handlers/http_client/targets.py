@@ -15,6 +15,7 @@ from taskflow.domain.http_calls import HttpConfig, check_header_value, check_url
 from taskflow.domain.masking import Masker
 from taskflow.domain.secrets import expand
 from taskflow.domain.settlement import Claim
+from taskflow.domain.ticks import tick_text
 
 _OWN_HEADERS = {
     "user-agent": f"TaskFlow/{version('taskflow-jobs')}",
@@ -71,6 +72,8 @@ class Target:
             "taskflow-run-id": str(claim.run_id),
             "taskflow-attempt": str(claim.attempt),
         }
+        if tick := tick_text(claim.overrides):
+            headers["taskflow-tick"] = tick
         if body:
             headers["content-type"] = "application/json"
         headers |= self._headers if trusted else _OWN_HEADERS
