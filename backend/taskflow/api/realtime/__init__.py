@@ -1,0 +1,1 @@
+"""Live events over the network: Socket.IO and server-sent events."""
