@@ -197,10 +197,11 @@ async def test_a_client_that_stops_reading_is_owed_a_resync_and_no_more(server, 
 
     # Each round is within the bound, so only a server that holds back has anything to drop.
     (subscription,) = server.feed._guards
-    rounds, size = 40, MAX_WAITING // 2
+    rounds, size = 50, MAX_WAITING // 10
     for _ in range(rounds):
-        subscription.offer(Bulletin(notices=[JobUpdated("1", "x" * 4000)] * size))
-        await asyncio.sleep(0.01)
+        subscription.offer(Bulletin(notices=[JobUpdated("1", "x" * 8000)] * size))
+        for _ in range(10 * size):  # Turns enough to write them all, if it can.
+            await asyncio.sleep(0)
     async with over_sse(server.url, server.token) as other:
         services.events.announce(QueueUpdated("others-go-on"))
         await other.first("queue.updated")
@@ -208,6 +209,6 @@ async def test_a_client_that_stops_reading_is_owed_a_resync_and_no_more(server, 
     received = bytearray()
     while b"resync" not in received[-100_000:]:
         received += await asyncio.wait_for(reader.read(65536), 30)
-    assert received.count(b"x" * 4000) < rounds * size / 4
+    assert received.count(b"x" * 8000) < rounds * size / 4
     writer.close()
     await writer.wait_closed()

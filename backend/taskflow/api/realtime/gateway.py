@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
@@ -19,6 +20,10 @@ from taskflow.domain.problems import problem_of
 # How long a connection may stay without a credential.
 ANONYMOUS_TIME = 10.0
 _MAX_MESSAGE = 16 * 1024
+
+# Below this level the libraries log every packet, and the first one holds the token.
+_library_log = logging.getLogger(f"{__name__}.socketio")
+_library_log.setLevel(logging.ERROR)
 
 
 class _RoomRequest(Document):
@@ -68,6 +73,8 @@ class Gateway:
             max_http_buffer_size=_MAX_MESSAGE,
             # No cookie is a credential, so a page of another origin gains nothing by connecting.
             cors_allowed_origins=[],
+            logger=_library_log,
+            engineio_logger=_library_log,
         )
         self._server.on("connect", self._connect)
         self._server.on("disconnect", self._disconnect)
