@@ -15,6 +15,8 @@ from taskflow.application.declarations import Declarations, digest_of
 from taskflow.application.defaults import StoredDefaults
 from taskflow.application.dispatcher import Dispatcher
 from taskflow.application.enqueuing import Enqueuing
+from taskflow.application.events import Events
+from taskflow.application.feed import Feed
 from taskflow.application.jobs import Jobs
 from taskflow.application.ports.handlers import Handler
 from taskflow.application.queues import Queues
@@ -143,9 +145,10 @@ class Services:
         self.counters = PostgresCounters(database)
         self.throttle = PostgresThrottle(database)
 
+        self.events = Events(self.transport, database)
         self.dispatcher = Dispatcher(self.transport)
         self.catalog = Catalog(self.job_store, self.queue_store)
-        self.admission = Admission(PostgresGates(database), database, self.dispatcher)
+        self.admission = Admission(PostgresGates(database), database, self.dispatcher, self.events)
         self.enqueuing = Enqueuing(
             self.catalog,
             self.writer,
@@ -154,6 +157,7 @@ class Services:
             database,
             self.dispatcher,
             self.admission,
+            self.events,
         )
         aftermath = Aftermath(self.catalog, self.enqueuing, self.admission)
         self.runs = Runs(
@@ -163,6 +167,7 @@ class Services:
             self.catalog,
             aftermath,
             self.dispatcher,
+            self.events,
         )
         self.results = Results(self.reader)
         self.schedules = Schedules(
@@ -174,7 +179,7 @@ class Services:
             self.dispatcher,
         )
         self.jobs = Jobs(
-            self.job_store, self.queue_store, self.runs, self.admission, self.schedules
+            self.job_store, self.queue_store, self.runs, self.admission, self.schedules, self.events
         )
         self.ticking = Ticking(
             self.schedule_store,
@@ -186,7 +191,7 @@ class Services:
             self.runs,
         )
         self.queues = Queues(
-            self.queue_store, self.job_store, self.counters, self.runs, self.admission
+            self.queue_store, self.job_store, self.counters, self.runs, self.admission, self.events
         )
         self.secrets = Secrets(
             PostgresSecretStore(database),
@@ -196,7 +201,9 @@ class Services:
         )
         self._http = HttpHandler(settings.http_allow, self.secrets, installation.id)
         self.declarations = Declarations(self.job_store, self.jobs, self.schedules, self.executors)
-        self.settling = Settling(self.execution, database, self.catalog, aftermath, self.dispatcher)
+        self.settling = Settling(
+            self.execution, database, self.catalog, aftermath, self.dispatcher, self.events
+        )
         self.recovery = Recovery(
             self.workers, self.executors, self.execution, self.catalog, self.settling
         )
@@ -209,6 +216,7 @@ class Services:
         await self.results.close()
         await self.admission.flush()
         await self.dispatcher.flush()
+        await self.events.close()
         await self.transport.close()
         await self._lease_database.close()
         await self.database.close()
@@ -250,6 +258,7 @@ class Services:
             commands=Commands(self.enqueuing, self.jobs, self.queue_store),
             runs=self.runs,
             results=self.results,
+            feed=Feed(self.transport, auth.authenticate),
             workers=Workers(self.workers),
             counters=self.counters,
             readiness=self._readiness,
@@ -268,7 +277,14 @@ class Services:
         leases = PostgresWorkerStore(self._lease_database)
         log = WorkerLog(self.workers)
         return Supervisor(
-            profile, leases, self.recovery, log, spawn, settings.processes, settings.drain_time
+            profile,
+            leases,
+            self.recovery,
+            log,
+            spawn,
+            settings.processes,
+            settings.drain_time,
+            self.events,
         )
 
     def built_in_handlers(self, reaper: Reaper) -> dict[str, Handler]:
@@ -286,12 +302,12 @@ class Services:
         reaper: Reaper,
     ) -> ExecutorService:
         settings = self.settings
-        recorder = Recorder(self.execution, self.settling)
+        recorder = Recorder(self.execution, self.settling, self.events)
         children = ChildPool(prepare_child, reaper)
         executor = Executor(handlers, settings.concurrency, recorder, children, self.admission)
         enlist = partial(self.executors.enlist, worker_id, os.getpid(), [*map(digest_of, declared)])
         ownership = Ownership(
-            executor, self.execution, self.executors, self.catalog, recorder, enlist
+            executor, self.execution, self.executors, self.catalog, recorder, enlist, self.events
         )
         abilities = Abilities(handlers, settings.queues, settings.hostname)
         intake = Intake(

@@ -152,6 +152,8 @@ async def test_each_operation_admits_exactly_the_roles_that_it_should(api, role)
                 continue
             body = bodies.get(name, {} if "{" in template else {"all": True})
             url = api.root + re.sub("{.*?}", "404", template)
+            if name == "watch_events":
+                url += "?room=none"  # Or it would never end.
             status = (await api.request(method, url, json=body, headers=headers)).status_code
             if role is None:
                 assert status == 401, name

@@ -48,6 +48,10 @@ async def serving(app: Any, listener: socket.socket) -> AsyncIterator[None]:
     config = uvicorn.Config(
         app,
         http="httptools",
+        ws="wsproto",
+        ws_max_size=16 * 1024,
+        # Events are small, and a compressor takes memory for each connection.
+        ws_per_message_deflate=False,
         lifespan="off",
         log_config=None,
         access_log=False,

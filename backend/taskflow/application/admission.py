@@ -9,6 +9,7 @@ from functools import partial
 from taskflow.application.catalog import Plan
 from taskflow.application.coalescer import Coalescer
 from taskflow.application.dispatcher import Dispatcher
+from taskflow.application.events import Events
 from taskflow.application.ports.definitions import Transactions
 from taskflow.application.ports.gates import Gates, Moved
 from taskflow.domain.errors import Unavailable
@@ -22,7 +23,10 @@ SWEEP_INTERVAL = 1.0
 
 
 class Admission:
-    def __init__(self, gates: Gates, database: Transactions, dispatcher: Dispatcher) -> None:
+    def __init__(
+        self, gates: Gates, database: Transactions, dispatcher: Dispatcher, events: Events
+    ) -> None:
+        self._events = events
         self._gates = gates
         self._database = database
         self._dispatcher = dispatcher
@@ -41,6 +45,7 @@ class Admission:
                 self._asked.post((name, None))
 
     def follow(self, moved: Moved) -> None:
+        self._events.changed(moved.changes)
         for lane, ids in moved.queued.items():
             self._dispatcher.publish(lane, ids)
         self.nudge(moved.gates)
@@ -104,6 +109,6 @@ class Admission:
                     names |= admitted.moved.gates
                     passes.append((here, admitted))
         for here, (moved, has_more, spent_tokens) in passes:
-            self.follow(Moved(moved.queued, set(here) if has_more else set()))
+            self.follow(moved._replace(gates=set(here) if has_more else set()))
             if spent_tokens:
                 self._dispatcher.wake_relay()

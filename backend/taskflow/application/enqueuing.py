@@ -9,8 +9,10 @@ from taskflow.application.admission import Admission
 from taskflow.application.catalog import Catalog, Plan
 from taskflow.application.coalescer import Coalescer
 from taskflow.application.dispatcher import Dispatcher
+from taskflow.application.events import Events
 from taskflow.application.orders import Order, Receipt, check_count, fingerprint_of, prepare
 from taskflow.application.ports.definitions import JobStore, QueueStore, Transactions
+from taskflow.application.ports.events import RunChange
 from taskflow.application.ports.runs import (
     IdempotencyKey,
     KeyUse,
@@ -57,7 +59,9 @@ class Enqueuing:
         database: Transactions,
         dispatcher: Dispatcher,
         admission: Admission,
+        events: Events,
     ) -> None:
+        self._events = events
         self._catalog = catalog
         self._writer = writer
         self._jobs = jobs
@@ -199,6 +203,11 @@ class Enqueuing:
             for placement, payloads, _ in runs:
                 # Runs that share a placement share their first status.
                 status = held_back.get(ids[start]) if payloads else RunStatus.WAITING
+                if payloads:
+                    alike, first = ids[start : start + len(payloads)], status or RunStatus.QUEUED
+                    self._events.changed(
+                        [RunChange(placement.job_id, placement.queue, first, 0, alike)]
+                    )
                 if status is None:
                     lane = Lane(placement.route, placement.priority)
                     self._dispatcher.publish(lane, ids[start : start + len(payloads)])

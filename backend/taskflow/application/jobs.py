@@ -3,12 +3,14 @@
 from typing import Any
 
 from taskflow.application.admission import Admission
+from taskflow.application.events import Events
 from taskflow.application.paging import page_of, text_cursor
 from taskflow.application.ports.definitions import JobStore, QueueStore
 from taskflow.application.runs import Runs
 from taskflow.application.schedules import Schedules
 from taskflow.domain.documents import Page, check_instant, is_id
 from taskflow.domain.errors import Conflict, InvalidInput
+from taskflow.domain.events import JobRemoved, JobUpdated
 from taskflow.domain.jobs import (
     Job,
     JobDefinition,
@@ -32,7 +34,9 @@ class Jobs:
         runs: Runs,
         admission: Admission,
         schedules: Schedules,
+        events: Events,
     ) -> None:
+        self._events = events
         self._store = store
         self._queues = queues
         self._runs = runs
@@ -121,6 +125,7 @@ class Jobs:
             # Paused, so that none of its runs starts while they are being cancelled.
             await self._admission.regate(await self._store.set_status(job.id, "paused"))
             await self._store.remove(job.id)
+            self._events.announce_on_commit(JobRemoved(job.id, job.name))
         await self._runs.cancel_matching(actor, RunFilter(job_id=int(job.id)))
         async with self._store.changing():
             await self._admission.regate(job, removed=True)
@@ -137,6 +142,7 @@ class Jobs:
         job = await (
             self._store.replace(old.id, definition) if old else self._store.add(definition)
         )
+        self._events.announce_on_commit(JobUpdated(job.id, job.name))
         if job.gates != (old.gates if old else []):
             await self._admission.regate(job)
         return job
@@ -148,6 +154,7 @@ class Jobs:
             check_is_not_system(job)
             job = await self._store.set_status(job.id, status)
             await self._schedules.follow_status(job)
+            self._events.announce_on_commit(JobUpdated(job.id, job.name))
             await self._admission.regate(job)
         return await self._shown(actor, job)
 

@@ -5,12 +5,14 @@ from typing import Any
 import msgspec
 
 from taskflow.application.admission import Admission
+from taskflow.application.events import Events
 from taskflow.application.paging import page_of, text_cursor
 from taskflow.application.ports.definitions import JobStore, QueueStore
 from taskflow.application.ports.runs import Counters, QueueLoad
 from taskflow.application.runs import Runs
 from taskflow.domain.documents import Page
 from taskflow.domain.errors import Conflict, InvalidInput, NotFound
+from taskflow.domain.events import QueueRemoved, QueueUpdated
 from taskflow.domain.jobs import DEFAULT_QUEUE, SYSTEM_QUEUE, JobFilter
 from taskflow.domain.payloads import with_patch
 from taskflow.domain.privilege import check_queue_change
@@ -27,7 +29,9 @@ class Queues:
         counters: Counters,
         runs: Runs,
         admission: Admission,
+        events: Events,
     ) -> None:
+        self._events = events
         self._store = store
         self._jobs = jobs
         self._counters = counters
@@ -75,12 +79,14 @@ class Queues:
         definition.check()
         paused = queue is not None and queue.status == "paused"
         await self._admission.regate(await self._store.put(definition, paused))
+        self._events.announce_on_commit(QueueUpdated(definition.name))
 
     async def set_paused(self, actor: Actor, name: str, paused: bool) -> QueueStats:
         actor.require(Role.OPERATOR, "pause and resume queues")
         async with self._jobs.changing():
             queue = await self.get(name)
             await self._admission.regate(await self._store.put(queue.definition, paused))
+            self._events.announce_on_commit(QueueUpdated(name))
         return await self.show(name)
 
     async def clear(self, actor: Actor, name: str) -> int:
@@ -100,6 +106,7 @@ class Queues:
             if (await self._runs.page(RunFilter(queue=name, statuses=UNFINISHED), None, 1)).items:
                 raise Conflict("the queue has unfinished runs: wait for them, or clear it first")
             await self._store.remove(name)
+            self._events.announce_on_commit(QueueRemoved(name))
             await self._admission.regate(queue, removed=True)
 
     async def _with_stats(self, queues: list[Queue]) -> list[QueueStats]:

@@ -8,6 +8,7 @@ import msgspec
 from taskflow.application.aftermath import Aftermath
 from taskflow.application.catalog import Catalog
 from taskflow.application.dispatcher import Dispatcher
+from taskflow.application.events import Events
 from taskflow.application.paging import id_cursor, page_of
 from taskflow.application.ports.definitions import Transactions
 from taskflow.application.ports.runs import RunControl, RunReader
@@ -43,7 +44,9 @@ class Runs:
         catalog: Catalog,
         aftermath: Aftermath,
         dispatcher: Dispatcher,
+        events: Events,
     ) -> None:
+        self._events = events
         self._reader = reader
         self._control = control
         self._database = database
@@ -116,6 +119,7 @@ class Runs:
             ending = Ending(Outcome.CANCELLED)
             settled = [Settlement(claim, ending, RunStatus.CANCELLED, None) for claim in ended]
             await self._aftermath.follow(settled, plans)
+            self._database.after_commit(partial(self._events.settled, settled))
         self._aftermath.offer_slots(ended, plans)
         return flagged
 
@@ -130,6 +134,7 @@ class Runs:
             own = parse_overrides(run.overrides)
             routes[run.id] = route_of(run.queue, job.handler, own.host or job.host)
         reopened = await self._control.reopen(routes, payload)
+        self._events.reopened(runs, reopened)
         self._dispatcher.wake_relay()
         return reopened
 

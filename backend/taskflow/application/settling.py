@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from taskflow.application.aftermath import Aftermath
 from taskflow.application.catalog import Catalog
 from taskflow.application.dispatcher import Dispatcher
+from taskflow.application.events import Events
 from taskflow.application.ports.definitions import Transactions
 from taskflow.application.ports.execution import ExecutionStore
 from taskflow.application.ports.transport import DEAD_LETTERS
@@ -23,7 +24,9 @@ class Settling:
         catalog: Catalog,
         aftermath: Aftermath,
         dispatcher: Dispatcher,
+        events: Events,
     ) -> None:
+        self._events = events
         self._store = store
         self._database = database
         self._catalog = catalog
@@ -42,6 +45,7 @@ class Settling:
                 await self._aftermath.follow(applied, plans)
         else:
             applied = await self._store.settle(settlements)
+        self._events.settled(applied)
         self._aftermath.offer_slots(claims, plans)
         if refused := len(settlements) - len(applied):
             log.info("attempts already had an outcome, which stands", extra={"count": refused})

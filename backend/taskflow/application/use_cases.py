@@ -7,6 +7,7 @@ from taskflow.application.auth import Auth
 from taskflow.application.commands import Commands
 from taskflow.application.defaults import StoredDefaults
 from taskflow.application.enqueuing import Enqueuing
+from taskflow.application.feed import Feed
 from taskflow.application.jobs import Jobs
 from taskflow.application.ports.runs import Counters
 from taskflow.application.queues import Queues
@@ -34,6 +35,7 @@ class UseCases:
     commands: Commands
     runs: Runs
     results: Results
+    feed: Feed
     workers: Workers
     # Every role may read these, so they need no use case of their own.
     counters: Counters

@@ -1,7 +1,10 @@
 """The one table between errors and HTTP status codes, for servers and clients alike."""
 
+from http import HTTPStatus
+
 from taskflow.domain import errors
 from taskflow.domain.documents import View
+from taskflow.domain.payloads import clean_text
 
 # A subclass comes before its parent.
 _STATUSES: dict[type[errors.TaskFlowError], int] = {
@@ -26,6 +29,12 @@ class Problem(View, omit_defaults=True):
 
 def status_of(error: errors.TaskFlowError) -> int:
     return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+
+
+def problem_of(error: errors.TaskFlowError) -> Problem:
+    status = status_of(error)
+    field = clean_text(error.field or "body") if isinstance(error, errors.InvalidInput) else None
+    return Problem("about:blank", HTTPStatus(status).phrase, status, clean_text(str(error)), field)
 
 
 def error_of(problem: Problem) -> errors.TaskFlowError:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from time import monotonic
 
 from taskflow.application.catalog import Catalog
+from taskflow.application.events import Events
 from taskflow.application.patience import patiently
 from taskflow.application.ports.execution import Claimed, ExecutionStore, Ticket
 from taskflow.application.ports.workers import ExecutorStore
@@ -24,7 +25,9 @@ class Ownership:
         catalog: Catalog,
         recorder: Recorder,
         enlist: Callable[[], Awaitable[Ticket | None]],
+        events: Events,
     ) -> None:
+        self._events = events
         self._executor = executor
         self._store = store
         self._executors = executors
@@ -50,6 +53,7 @@ class Ownership:
         except Unavailable:
             claims, revision = await patiently(lambda: self._find_out(ticket, ids))
         if claims:
+            self._events.started(claims)
             job_ids = {claim.job_id for claim in claims}
             plans = await patiently(lambda: self._catalog.plans(job_ids, revision))
             self._executor.start(claims, plans)

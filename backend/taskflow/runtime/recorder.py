@@ -5,6 +5,7 @@ import logging
 import msgspec
 
 from taskflow.application.coalescer import Coalescer
+from taskflow.application.events import Events
 from taskflow.application.patience import patiently
 from taskflow.application.ports.execution import ExecutionStore
 from taskflow.application.settling import Settling
@@ -22,7 +23,8 @@ _CHARACTERS_PER_UNIT = 2000
 class Recorder:
     """One queue for both, so that a finished run's log is always complete."""
 
-    def __init__(self, store: ExecutionStore, settling: Settling) -> None:
+    def __init__(self, store: ExecutionStore, settling: Settling, events: Events) -> None:
+        self._events = events
         self._store = store
         self._settling = settling
         self._pending: Coalescer[NewLine | Settlement | None, None] = Coalescer(
@@ -47,6 +49,7 @@ class Recorder:
     async def _send(self, items: list[NewLine | Settlement | None]) -> None:
         if lines := [item for item in items if type(item) is NewLine]:
             await patiently(lambda: self._store.append_logs(lines))
+            self._events.logged(lines)
         if settlements := [item for item in items if type(item) is Settlement]:
             await patiently(lambda: self._settling.settle(settlements))
 

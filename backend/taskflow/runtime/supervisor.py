@@ -5,10 +5,12 @@ import contextlib
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 
+from taskflow.application.events import Events
 from taskflow.application.patience import patiently
 from taskflow.application.ports.workers import WorkerStore
 from taskflow.application.recovery import Recovery
 from taskflow.domain.errors import StartupError, Unavailable
+from taskflow.domain.events import WorkerHeartbeat
 from taskflow.domain.workers import WorkerProfile, WorkerStatus
 from taskflow.runtime.executor_process import ExecutorProcess
 from taskflow.runtime.loops import Loop, running
@@ -38,7 +40,9 @@ class Supervisor:
         spawn: Callable[[int], Awaitable[ExecutorProcess]],
         processes: int,
         drain_time: float,
+        events: Events,
     ) -> None:
+        self._events = events
         self._profile = profile
         self._leases = leases
         self._recovery = recovery
@@ -158,6 +162,9 @@ class Supervisor:
         handlers = {name for e in self._executors if e.ready for name in e.ready.handlers}
         busy = sum(executor.running for executor in self._executors)
         await self._leases.heartbeat(self._worker_id, self._status, sorted(handlers), busy)
+        self._events.announce(
+            WorkerHeartbeat(str(self._worker_id), self._profile.name, self._status, busy)
+        )
 
     async def _kill_unresponsive(self) -> None:
         """A handler may block its executor for as long as it likes, but not past a deadline."""

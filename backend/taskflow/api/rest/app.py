@@ -5,6 +5,7 @@ from types import ModuleType
 from litestar import Litestar, Router
 from litestar.datastructures import State
 
+from taskflow.api.realtime import events
 from taskflow.api.rest import (
     analytics,
     auth,
@@ -52,6 +53,7 @@ def create_app(use_cases: UseCases) -> Litestar:
         secrets,
         config,
         analytics,
+        events,
     )
     structs = StructSchemas()
     return Litestar(

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
+from taskflow.application.ports.events import RunChange
 from taskflow.domain.limits import Gate, Stage
 from taskflow.domain.routes import Lane
 
@@ -13,6 +14,7 @@ class Moved(NamedTuple):
 
     queued: dict[Lane, list[int]]
     gates: set[str]
+    changes: list[RunChange]
 
 
 class Admitted(NamedTuple):

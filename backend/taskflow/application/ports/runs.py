@@ -69,6 +69,7 @@ class RunWriter(Protocol):
 
 class FinishedRun(NamedTuple):
     id: int
+    attempt: int
     job_id: int
     queue: str
     overrides: str | None

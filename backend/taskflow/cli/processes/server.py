@@ -16,6 +16,7 @@ import click
 import msgspec
 import uvloop
 
+from taskflow.api.realtime.mount import with_gateway
 from taskflow.api.server import listen, serving, url_of
 from taskflow.application.use_cases import UseCases
 from taskflow.bootstrap import Services
@@ -114,6 +115,7 @@ async def _serve(
             ready = await stack.enter_async_context(working(services, shutdown, reload=reload))
         await api.enter_async_context(serving(await building, listener))
         gc.freeze()  # Or a burst of ticks spends half its time collecting over the imports.
+        api.push_async_callback(use_cases.feed.close)  # First, or streams would hold up the stop.
         _greet(settings, url, await use_cases.auth.pending_setup_token(), ready)
         on_ready()
         await shutdown.asked.wait()
@@ -123,7 +125,7 @@ def _create_app(use_cases: UseCases) -> object:
     """Importing Litestar takes as long as starting an executor, so the two overlap."""
     from taskflow.api.rest.app import create_app
 
-    return create_app(use_cases)
+    return with_gateway(create_app(use_cases), use_cases.feed)
 
 
 def _greet(settings: Settings, url: str, setup_token: str | None, ready: Ready | None) -> None:

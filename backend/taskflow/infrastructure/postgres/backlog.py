@@ -23,7 +23,7 @@ WITH moved AS (
         SELECT id FROM taskflow.runs WHERE due_at <= now()
         ORDER BY due_at LIMIT $1 FOR UPDATE SKIP LOCKED
     ))
-    RETURNING id, gate, route, priority
+    RETURNING id, gate, route, priority, job_id, attempt
 ) {MOVED}
 """
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
+from taskflow.application.ports.events import RunChange
 from taskflow.application.ports.gates import Moved
 from taskflow.domain.routes import Lane
+from taskflow.domain.runs import RunStatus
 
 _GATES_OF_RUN = """taskflow.gates AS g
     WHERE g.name IN ('key ' || {0}job_id, 'job ' || {0}job_id, 'queue ' || {0}queue)"""
@@ -61,16 +63,20 @@ _TURNS = {
 }
 
 # Ends a WITH whose step `moved` has taken runs onwards. `moved_runs` reads the rows.
-MOVED = "SELECT gate, route, priority, array_agg(id) FROM moved GROUP BY 1, 2, 3"
+MOVED = (
+    "SELECT gate, route, priority, job_id, attempt, array_agg(id) FROM moved GROUP BY 1, 2, 3, 4, 5"
+)
 
 
 def moved_runs(rows: Iterable[Any]) -> Moved:
-    moved = Moved({}, set())
-    for gate, route, priority, ids in rows:
+    moved = Moved({}, set(), [])
+    for gate, route, priority, job_id, attempt, ids in rows:
+        status = RunStatus.WAITING if gate else RunStatus.QUEUED
+        moved.changes.append(RunChange(job_id, route.partition(" ")[0], status, attempt, ids))
         if gate:
             moved.gates.add(gate)
         else:
-            moved.queued[Lane(route, priority)] = ids
+            moved.queued.setdefault(Lane(route, priority), []).extend(ids)
     return moved
 
 

@@ -61,7 +61,7 @@ def _admit(stage: Stage) -> str:
     ), moved AS (
         UPDATE taskflow.runs SET {"key_gate = gate," if stage is Stage.KEY else ""} {onwards(stage)}
         WHERE id = ANY(ARRAY(SELECT id FROM chosen))
-        RETURNING id, gate, route, priority
+        RETURNING id, gate, route, priority, job_id, attempt
     ), taken AS (
         INSERT INTO taskflow.rate_tokens (gate, rule, per_ms, run_id, attempt)
         SELECT name, rule, rate_per_ms, id, attempt + 1 FROM chosen WHERE rate_per_ms IS NOT NULL
@@ -74,7 +74,7 @@ def _admit(stage: Stage) -> str:
         ), false)
         RETURNING id
     )
-    SELECT NULL, NULL, NULL, ARRAY(SELECT id FROM spent LIMIT 1) UNION ALL {MOVED}
+    SELECT NULL, NULL, NULL, NULL, NULL, ARRAY(SELECT id FROM spent LIMIT 1) UNION ALL {MOVED}
     """
 
 

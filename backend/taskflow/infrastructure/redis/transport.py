@@ -83,6 +83,10 @@ class RedisTransport:
         with redis_errors():
             return bool(await self._redis.set(key, b"", nx=True, px=round(seconds * 1000)))
 
+    async def has_listeners(self, topic: str) -> bool:
+        with redis_errors():
+            return bool((await self._redis.pubsub_numsub(self._keys.topic(topic)))[0][1])
+
     async def signal(self, topic: str, message: bytes = b"") -> None:
         with redis_errors():
             await self._redis.publish(self._keys.topic(topic), message)

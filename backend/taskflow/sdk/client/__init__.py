@@ -6,6 +6,7 @@ from taskflow.domain.analytics import Analytics
 from taskflow.domain.users import Actor, Login, Session
 from taskflow.sdk.client.commands import Commands
 from taskflow.sdk.client.config import Config
+from taskflow.sdk.client.events import EventStream
 from taskflow.sdk.client.jobs import Jobs
 from taskflow.sdk.client.people import Users
 from taskflow.sdk.client.queues import Queues
@@ -52,6 +53,10 @@ class Client:
 
     def analytics(self, *, job: str | None = None, queue: str | None = None) -> Analytics:
         return self._http.get("analytics", Analytics, job=job, queue=queue)
+
+    def events(self, *rooms: str) -> EventStream:
+        """Follow `run:<id>`, `job:<id>` or `queue:<name>`; with no room, everything."""
+        return EventStream(self._http.stream("events", room=rooms))
 
     def close(self) -> None:
         self._http.close()

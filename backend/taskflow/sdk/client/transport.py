@@ -1,6 +1,7 @@
 """Requests in, structs or errors out."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -88,7 +89,7 @@ class Http:
             for name, value in without_nones(dict(query or {})).items()
         }
         check_value(parameters, "")
-        try:
+        with self._reaching():
             response = self._client.request(
                 method,
                 path,
@@ -96,8 +97,27 @@ class Http:
                 content=None if body is None else msgspec.json.encode(body),
                 headers=None if key is None else {b"Idempotency-Key": _quoted(key)},
             )
+        return self._decoded(response, into)
+
+    def stream(self, path: str, **query: Any) -> httpx.Response:
+        """A successful response with its body unread. The caller closes it."""
+        check_value(query, "")
+        with self._reaching():
+            request = self._client.build_request("GET", path, params=query)
+            response = self._client.send(request, stream=True)
+            if not response.is_success:
+                response.read()
+                self._decoded(response, type(None))
+        return response
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
         except httpx.TransportError as error:
             raise Unavailable(f"cannot reach TaskFlow at {self._url}: {error}") from None
+
+    def _decoded(self, response: httpx.Response, into: type[T]) -> T:
         try:
             if not response.is_success:
                 raise error_of(msgspec.json.decode(response.content, type=Problem))
