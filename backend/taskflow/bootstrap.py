@@ -177,6 +177,7 @@ class Services:
             database,
             self.admission,
             self.dispatcher,
+            self.events,
         )
         self.jobs = Jobs(
             self.job_store, self.queue_store, self.runs, self.admission, self.schedules, self.events

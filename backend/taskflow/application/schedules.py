@@ -7,10 +7,12 @@ import msgspec
 
 from taskflow.application.admission import Admission
 from taskflow.application.dispatcher import Dispatcher
+from taskflow.application.events import Events
 from taskflow.application.paging import page_of, text_cursor
 from taskflow.application.ports.definitions import JobStore, Transactions
 from taskflow.application.ports.schedules import Entry, Ledger, ScheduleState, ScheduleStore
 from taskflow.domain.documents import Page, check_instant
+from taskflow.domain.events import JobUpdated
 from taskflow.domain.jobs import Job, check_is_not_system, found, no_schedule
 from taskflow.domain.schedules import (
     Preview,
@@ -37,6 +39,7 @@ class Schedules:
         database: Transactions,
         admission: Admission,
         dispatcher: Dispatcher,
+        events: Events,
     ) -> None:
         self._store = store
         self._ledger = ledger
@@ -44,6 +47,7 @@ class Schedules:
         self._database = database
         self._admission = admission
         self._dispatcher = dispatcher
+        self._events = events
 
     async def get(self, job: str) -> Schedule:
         owner = await self._job(job)
@@ -106,6 +110,7 @@ class Schedules:
             if not await self.end(owner):
                 raise no_schedule(owner)
             await self._regate(owner)
+            self._events.announce_on_commit(JobUpdated(owner.id, owner.name))
 
     async def set_paused(self, actor: Actor, job: str, paused: bool) -> Schedule:
         actor.require(Role.OPERATOR, "pause and resume schedules")
@@ -141,6 +146,7 @@ class Schedules:
             state = await self._stopped(state, now)
             cursor = None if is_paused else timeline.first(now, state.last_tick_at, state.run_count)
         await self._store.put(state._replace(timeline=timeline, next_tick_at=cursor))
+        self._events.announce_on_commit(JobUpdated(job.id, job.name))
         if cursor and cursor - now < _SOON:
             self._database.after_commit(self._dispatcher.wake_relay)
 
