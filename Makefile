@@ -4,16 +4,25 @@ APP ?= examples.jobs:app
 BIN := .venv/bin
 # uv lives in an environment of its own, so that syncing the project's never removes it.
 UV := .tools/bin/uv
+FRONTEND := $(BIN)/python frontend/toolchain.py
 
-.PHONY: run demo test lint format coverage build bench clean
+.PHONY: run demo dashboard api test lint format coverage build bench clean
 
-run: .venv/.installed
+run: dashboard
 	@$(BIN)/taskflow start --app $(APP) $(ARGS)
 
 demo: .venv/.installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
 
-test: .venv/.installed-dev
+dashboard: .venv/.installed
+	@$(FRONTEND) build
+
+api: .venv/.installed
+	$(BIN)/python frontend/print_openapi.py > docs/openapi.json
+	$(FRONTEND) api
+
+test: .venv/.installed-dev dashboard
+	$(FRONTEND) test
 	$(BIN)/pytest --numprocesses 3 $(ARGS)
 
 lint: .venv/.installed-dev
@@ -21,10 +30,14 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@$(BIN)/python frontend/print_openapi.py | cmp -s - docs/openapi.json \
+		|| { echo "docs/openapi.json and the dashboard's types are stale: run make api"; exit 1; }
+	$(FRONTEND) lint
 
 format: .venv/.installed-dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+	$(FRONTEND) format
 
 coverage: .venv/.installed-dev
 	$(BIN)/coverage erase
@@ -39,7 +52,7 @@ bench: .venv/.installed-dev
 	$(BIN)/python -m tests.bench $(ARGS)
 
 clean:
-	rm -rf .venv .tools .bench dist
+	rm -rf .venv .tools .bench dist frontend/node_modules backend/taskflow/api/static
 
 $(UV):
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "TaskFlow needs Python 3.11 or later: name one with make PYTHON=python3.12")'

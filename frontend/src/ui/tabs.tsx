@@ -1,0 +1,55 @@
+import { type ReactNode, useId } from "react";
+import { formatCompact } from "@/lib/format";
+import { moveFocus } from "./roving";
+
+type Props<T> = {
+  label: string;
+  tabs: readonly { value: T; label: string; count?: number }[];
+  value: T;
+  onChange: (value: T) => void;
+  /** The chosen tab's panel. */
+  children: ReactNode;
+};
+
+export function Tabs<T extends string>({ label, tabs, value, onChange, children }: Props<T>) {
+  const id = useId();
+  return (
+    <div className="grid grid-cols-1 gap-4">
+      <div
+        role="tablist"
+        aria-label={label}
+        className="flex overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]"
+        onKeyDown={(event) => moveFocus(event, "ArrowLeft", "ArrowRight")?.click()}
+      >
+        {tabs.map((tab) => (
+          <button
+            key={tab.value}
+            id={`${id}-${tab.value}`}
+            type="button"
+            role="tab"
+            aria-selected={tab.value === value}
+            aria-controls={id}
+            tabIndex={tab.value === value ? 0 : -1}
+            onClick={() => onChange(tab.value)}
+            className="flex h-9 items-center gap-1.5 whitespace-nowrap border-transparent border-b-2 px-3 font-medium text-muted -outline-offset-2 hover:text-ink aria-selected:border-accent aria-selected:text-ink"
+          >
+            {tab.label}
+            {tab.count !== undefined && (
+              <span className="rounded bg-raised px-1.5 text-muted text-xs tabular-nums">
+                {formatCompact(tab.count)}
+              </span>
+            )}
+          </button>
+        ))}
+      </div>
+      <div
+        id={id}
+        role="tabpanel"
+        aria-labelledby={`${id}-${value}`}
+        className="grid grid-cols-1 gap-4"
+      >
+        {children}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,35 @@
+export type Tone = "muted" | "accent" | "ok" | "warn" | "danger" | "info" | "violet";
+
+export const TEXT: Record<Tone, string> = {
+  muted: "text-muted",
+  accent: "text-accent",
+  ok: "text-ok",
+  warn: "text-warn",
+  danger: "text-danger",
+  info: "text-info",
+  violet: "text-violet",
+};
+
+export const colorOf = (tone: Tone) => `var(--color-${tone})`;
+
+const STATUS_TONES: Record<string, Tone> = {
+  delayed: "violet",
+  waiting: "muted",
+  queued: "accent",
+  running: "info",
+  retrying: "warn",
+  succeeded: "ok",
+  dead_lettered: "danger",
+  failed: "danger",
+  timed_out: "danger",
+  lost: "danger",
+  interrupted: "warn",
+  active: "ok",
+  paused: "warn",
+  online: "ok",
+  draining: "warn",
+  offline: "muted",
+};
+
+/** Of a run, an attempt, a job, a queue or a worker. */
+export const toneOf = (status: string): Tone => STATUS_TONES[status] ?? "muted";
