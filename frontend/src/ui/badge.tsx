@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { sentence } from "@/lib/format";
-import { TEXT, type Tone, toneOf } from "./tone";
+import { colorOf, TEXT, type Tone, toneOf } from "./tone";
 
 export function Badge({ tone = "muted", children }: { tone?: Tone; children: ReactNode }) {
   return (
@@ -21,9 +21,9 @@ export function Dot({ tone, pulse }: { tone: Tone; pulse?: boolean }) {
     <span
       className={clsx(
         "inline-block size-1.5 shrink-0 rounded-full bg-current",
-        TEXT[tone],
         pulse && "motion-safe:animate-pulse",
       )}
+      style={{ color: colorOf(tone) }}
     />
   );
 }

@@ -35,14 +35,14 @@ export function Menu({ label, trigger, className, children }: MenuProps) {
         ref={button}
         type="button"
         popoverTarget={id}
-        aria-label={label}
         aria-haspopup="menu"
         aria-expanded={open}
         className={
           className ??
-          "inline-grid size-7 place-items-center rounded-md text-muted hover:bg-raised hover:text-ink"
+          "relative inline-grid size-7 place-items-center rounded-md text-muted hover:bg-raised hover:text-ink"
         }
       >
+        <span className="sr-only">{label}</span>
         {trigger ?? <Ellipsis />}
       </button>
       <div

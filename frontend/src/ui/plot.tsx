@@ -3,7 +3,11 @@ import { formatClock, formatCompact, formatCount } from "@/lib/format";
 import type { ChartProps, Series } from "./chart";
 import { colorOf } from "./tone";
 
-const AXIS = { tick: { fill: colorOf("muted"), fontSize: 11 }, tickLine: false, axisLine: false };
+const AXIS = {
+  tick: { fill: "var(--color-muted)", fontSize: 11 },
+  tickLine: false,
+  axisLine: false,
+};
 
 const TOOLTIP = {
   background: "var(--color-surface)",

@@ -10,7 +10,8 @@ export const TEXT: Record<Tone, string> = {
   violet: "text-violet",
 };
 
-export const colorOf = (tone: Tone) => `var(--color-${tone})`;
+/** For a shape. The shades that are legible as text on white look muddy as a fill. */
+export const colorOf = (tone: Tone) => `oklch(from var(--color-${tone}) 0.7 calc(c * 1.15) h)`;
 
 const STATUS_TONES: Record<string, Tone> = {
   delayed: "violet",

@@ -1,4 +1,5 @@
-import { Navigate, useLocation, useNavigate } from "@tanstack/react-router";
+import { useLocation, useNavigate } from "@tanstack/react-router";
+import { useEffect } from "react";
 import { api } from "@/api/client";
 import { useApi } from "@/api/queries";
 import { token } from "@/api/token";
@@ -13,8 +14,10 @@ export function Setup() {
   // In the fragment, the token reaches no server's or proxy's log.
   const linked = useLocation().hash;
   const navigate = useNavigate();
-  const setup = useApi("/auth/setup");
-  if (setup.data?.pending === false) return <Navigate to={hrefs.overview} replace />;
+  const isDone = useApi("/auth/setup").data?.pending === false;
+  useEffect(() => {
+    if (isDone) void navigate({ to: hrefs.overview, replace: true });
+  }, [isDone, navigate]);
 
   async function register(values: FormValues) {
     const setupToken = values.text("setupToken") ?? linked;

@@ -28,7 +28,7 @@ export function AccountMenu({ me }: { me: Schemas["Actor"] }) {
   return (
     <>
       <Menu
-        label={`Account: ${name}`}
+        label="Account"
         trigger={trigger}
         className="flex w-full items-center gap-2 rounded-md p-1.5 text-left hover:bg-raised"
       >

@@ -81,7 +81,7 @@ function Throughput({ queue }: { queue: string }) {
       title={`${formatCount(total)} finished in the last ${MINUTES} minutes`}
     >
       <span>
-        {formatCompact(total / MINUTES)}
+        {formatCompact(Number((total / MINUTES).toFixed(1)))}
         <span className="text-muted">/min</span>
       </span>
       <Sparkline values={finished} />

@@ -60,7 +60,7 @@ export function QueueDialog(props: { queue?: Schemas["QueueStats"]; onClose: () 
           name="maxParallel"
           label="Runs at once"
           placeholder="No limit"
-          hint="Across all workers. 1 keeps them in order."
+          hint="Across all workers."
           defaultValue={queue?.maxParallel}
         />
         <DurationField

@@ -38,7 +38,9 @@ export function QueuesPage() {
       }
     >
       <Stats>
-        <Stat label="Running">{tile("running")}</Stat>
+        <Stat label="Running" hint="on a worker">
+          {tile("running")}
+        </Stat>
         <Stat label="Queued" hint="for a free slot">
           {tile("queued")}
         </Stat>
