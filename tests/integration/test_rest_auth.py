@@ -10,7 +10,7 @@ from tests.support.rest import PASSWORD, Api, bearer
 
 ADA = {"email": "ada@example.com", "password": PASSWORD}
 ROLES = ["viewer", "operator", "admin"]
-PUBLIC = {"health", "ready", "register", "login"}
+PUBLIC = {"health", "ready", "get_setup", "register", "login"}
 ADMINS_ONLY = "/users|/secrets|/commands|/signing-secret|patch .*/config"
 
 

@@ -77,6 +77,10 @@ class PasswordChange(Document):
     password: Password
 
 
+class Setup(View):
+    pending: bool
+
+
 class Session(View):
     token: str
     user: User

@@ -176,6 +176,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * WatchEvents
+         * @description Follow changes as they happen. A last event, `closed`, says why the server ended it.
+         */
+        get: operations["watch_events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/jobs": {
         parameters: {
             query?: never;
@@ -220,6 +240,26 @@ export interface paths {
          * @description A JSON merge patch: objects merge and null resets. `payload` is replaced whole.
          */
         patch: operations["update_job"];
+        trace?: never;
+    };
+    "/api/v1/jobs/{job}/backfill": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * BackfillJob
+         * @description Make a run for each past tick in the range that has none, up to 10,000.
+         */
+        post: operations["backfill_job"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/v1/jobs/{job}/pause": {
@@ -290,6 +330,91 @@ export interface paths {
          * @description Up to 10,000 runs, all or none. The IDs come in the order of the runs.
          */
         post: operations["enqueue_many"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/{job}/schedule": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** GetSchedule */
+        get: operations["get_schedule"];
+        /**
+         * SetSchedule
+         * @description Replaces the whole definition. A paused schedule stays paused.
+         */
+        put: operations["set_schedule"];
+        post?: never;
+        /**
+         * RemoveSchedule
+         * @description Its runs go on, and its ledger stays.
+         */
+        delete: operations["remove_schedule"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/{job}/schedule/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * PauseSchedule
+         * @description Runs can still be enqueued by hand.
+         */
+        post: operations["pause_schedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/{job}/schedule/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * ResumeSchedule
+         * @description The time that it spent paused is not caught up.
+         */
+        post: operations["resume_schedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/{job}/ticks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListJobTicks
+         * @description Newest first.
+         */
+        get: operations["list_job_ticks"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -627,6 +752,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/schedules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListSchedules
+         * @description In order of the jobs' names.
+         */
+        get: operations["list_schedules"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/schedules/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * PreviewSchedule
+         * @description The ticks that are later than `from`, or than now. Nothing is stored.
+         */
+        post: operations["preview_schedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/secrets": {
         parameters: {
             query?: never;
@@ -657,6 +822,26 @@ export interface paths {
         post?: never;
         /** RemoveSecret */
         delete: operations["remove_secret"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/ticks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListTicks
+         * @description Of every job, newest first.
+         */
+        get: operations["list_ticks"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -847,6 +1032,26 @@ export interface components {
             worker: string | null;
             workerId: string;
         };
+        /** Backfill */
+        Backfill: {
+            alreadyRan: number;
+            runIds: string[];
+            ticks: string[];
+        };
+        /**
+         * BackfillRequest
+         * @description Both ends are included.
+         */
+        BackfillRequest: {
+            /** @default false */
+            dryRun?: boolean;
+            /** Format: date-time */
+            from: string;
+            /** @default false */
+            rerun?: boolean;
+            /** Format: date-time */
+            to: string;
+        };
         /** Bucket */
         Bucket: {
             at: string;
@@ -950,9 +1155,13 @@ export interface components {
             id: string;
             /** @default null */
             isolation: ("process" | "shared") | null;
+            /** @default null */
+            lastRun: components["schemas"]["LastRun"] | null;
             /** @default {} */
             limits: components["schemas"]["Limits"];
             name: string;
+            /** @default false */
+            oneAtATime: boolean;
             /** @default null */
             payload: unknown;
             /** @default null */
@@ -961,6 +1170,8 @@ export interface components {
             queue: string;
             /** @default {} */
             retry: components["schemas"]["RetryOptions"];
+            /** @default null */
+            schedule: components["schemas"]["Schedule"] | null;
             /** @enum {unknown} */
             status: "active" | "paused";
             /** @default null */
@@ -993,6 +1204,28 @@ export interface components {
             retry?: components["schemas"]["RetryOptions"];
             /** @default null */
             timeoutMs?: number | null;
+        };
+        /** JobRemoved */
+        JobRemoved: {
+            id: string;
+            name: string;
+            /** @enum {unknown} */
+            type: "job.removed";
+        };
+        /** JobUpdated */
+        JobUpdated: {
+            id: string;
+            name: string;
+            /** @enum {unknown} */
+            type: "job.updated";
+        };
+        /** LastRun */
+        LastRun: {
+            createdAt: string;
+            finishedAt: string | null;
+            id: string;
+            startedAt: string | null;
+            status: components["schemas"]["RunStatus"];
         };
         /** Limits */
         Limits: {
@@ -1078,9 +1311,21 @@ export interface components {
             /** @default null */
             nextCursor: string | null;
         };
+        /** Page[Schedule] */
+        Page_Schedule_: {
+            items: components["schemas"]["Schedule"][];
+            /** @default null */
+            nextCursor: string | null;
+        };
         /** Page[Secret] */
         Page_Secret_: {
             items: components["schemas"]["Secret"][];
+            /** @default null */
+            nextCursor: string | null;
+        };
+        /** Page[Tick] */
+        Page_Tick_: {
+            items: components["schemas"]["Tick"][];
             /** @default null */
             nextCursor: string | null;
         };
@@ -1107,6 +1352,44 @@ export interface components {
             currentPassword: string;
             password: string;
         };
+        /** Preview */
+        Preview: {
+            description: string;
+            ticks: string[];
+        };
+        /** PreviewRequest */
+        PreviewRequest: {
+            /**
+             * @default latest
+             * @enum {unknown}
+             */
+            catchUp?: "all" | "latest" | "none";
+            /** @default 100 */
+            catchUpLimit?: number;
+            /** @default 5 */
+            count?: number;
+            /** @default null */
+            cron?: string | null;
+            /** @default null */
+            endAt?: string | null;
+            /** @default null */
+            everyMs?: number | null;
+            /** @default null */
+            from?: string | null;
+            /** @default 0 */
+            jitterMs?: number;
+            /**
+             * @default skip
+             * @enum {unknown}
+             */
+            overlap?: "allow" | "queue" | "replace" | "skip";
+            /** @default null */
+            repeat?: number | null;
+            /** @default null */
+            startAt?: string | null;
+            /** @default UTC */
+            timezone?: string;
+        };
         /** Problem */
         Problem: {
             detail: string;
@@ -1132,6 +1415,12 @@ export interface components {
             /** @default null */
             timeoutMs?: number | null;
         };
+        /** QueueRemoved */
+        QueueRemoved: {
+            name: string;
+            /** @enum {unknown} */
+            type: "queue.removed";
+        };
         /** QueueStats */
         QueueStats: {
             counts: {
@@ -1155,6 +1444,12 @@ export interface components {
             /** @default null */
             timeoutMs: number | null;
         };
+        /** QueueUpdated */
+        QueueUpdated: {
+            name: string;
+            /** @enum {unknown} */
+            type: "queue.updated";
+        };
         /**
          * Rate
          * @description At most `count` starts in any stretch of `perMs`.
@@ -1177,6 +1472,14 @@ export interface components {
             password: string;
             /** @default  */
             setupToken?: string;
+        };
+        /**
+         * Resync
+         * @description Events were dropped: read again whatever you show.
+         */
+        Resync: {
+            /** @enum {unknown} */
+            type: "resync";
         };
         /**
          * RetryOptions
@@ -1246,6 +1549,17 @@ export interface components {
         RunIds: {
             ids: string[];
         };
+        /**
+         * RunLogged
+         * @description The run's log now reaches this line of this attempt.
+         */
+        RunLogged: {
+            attempt: number;
+            line: number;
+            runId: string;
+            /** @enum {unknown} */
+            type: "run.log";
+        };
         /** RunRequest */
         RunRequest: {
             /** @default null */
@@ -1306,6 +1620,84 @@ export interface components {
             /** @enum {unknown} */
             trigger: "backfill" | "callback" | "manual" | "schedule";
         };
+        /** RunUpdated */
+        RunUpdated: {
+            id: string;
+            jobId: string;
+            queue: string;
+            status: components["schemas"]["RunStatus"];
+            /** @enum {unknown} */
+            type: "run.updated";
+        };
+        /** Schedule */
+        Schedule: {
+            /**
+             * @default latest
+             * @enum {unknown}
+             */
+            catchUp: "all" | "latest" | "none";
+            /** @default 100 */
+            catchUpLimit: number;
+            /** @default null */
+            cron: string | null;
+            description: string;
+            /** @default null */
+            endAt: string | null;
+            /** @default null */
+            everyMs: number | null;
+            /** @default 0 */
+            jitterMs: number;
+            job: string;
+            jobId: string;
+            jobPaused: boolean;
+            nextTickAt: string | null;
+            /**
+             * @default skip
+             * @enum {unknown}
+             */
+            overlap: "allow" | "queue" | "replace" | "skip";
+            /** @default null */
+            repeat: number | null;
+            runCount: number;
+            /** @default null */
+            startAt: string | null;
+            /** @enum {unknown} */
+            status: "active" | "finished" | "paused";
+            /** @default UTC */
+            timezone: string;
+        };
+        /**
+         * ScheduleDefinition
+         * @description Takes `cron` or `everyMs`. With neither, it ticks once, at `startAt`.
+         */
+        ScheduleDefinition: {
+            /**
+             * @default latest
+             * @enum {unknown}
+             */
+            catchUp?: "all" | "latest" | "none";
+            /** @default 100 */
+            catchUpLimit?: number;
+            /** @default null */
+            cron?: string | null;
+            /** @default null */
+            endAt?: string | null;
+            /** @default null */
+            everyMs?: number | null;
+            /** @default 0 */
+            jitterMs?: number;
+            /**
+             * @default skip
+             * @enum {unknown}
+             */
+            overlap?: "allow" | "queue" | "replace" | "skip";
+            /** @default null */
+            repeat?: number | null;
+            /** @default null */
+            startAt?: string | null;
+            /** @default UTC */
+            timezone?: string;
+        };
         /**
          * Secret
          * @description Its value can be set, and never read back.
@@ -1356,6 +1748,22 @@ export interface components {
         SigningSecret: {
             signingSecret: string;
         };
+        /**
+         * Tick
+         * @description An entry in the ledger: one tick, or `count` in a row that made no run.
+         */
+        Tick: {
+            at: string;
+            count: number;
+            id: string;
+            job: string;
+            jobId: string;
+            lastAt: string;
+            /** @enum {unknown} */
+            outcome: "backfilled" | "missed" | "ran" | "skipped";
+            recordedAt: string;
+            runId: string | null;
+        };
         /** User */
         User: {
             createdAt: string;
@@ -1385,6 +1793,16 @@ export interface components {
             startedAt: string;
             /** @enum {unknown} */
             status: "draining" | "lost" | "online" | "stopped";
+        };
+        /** WorkerHeartbeat */
+        WorkerHeartbeat: {
+            id: string;
+            name: string;
+            running: number;
+            /** @enum {unknown} */
+            status: "draining" | "lost" | "online" | "stopped";
+            /** @enum {unknown} */
+            type: "worker.heartbeat";
         };
         /**
          * WorkerLine
@@ -1728,6 +2146,38 @@ export interface operations {
             };
         };
     };
+    watch_events: {
+        parameters: {
+            query?: {
+                /** @description `all` (the default), `run:<id>`, `job:<id>` or `queue:<name>`. */
+                room?: string[] | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Server-sent events, each with one of these as its data. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["RunUpdated"] | components["schemas"]["RunLogged"] | components["schemas"]["JobUpdated"] | components["schemas"]["JobRemoved"] | components["schemas"]["QueueUpdated"] | components["schemas"]["QueueRemoved"] | components["schemas"]["WorkerHeartbeat"] | components["schemas"]["Resync"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_jobs: {
         parameters: {
             query?: {
@@ -1896,6 +2346,41 @@ export interface operations {
             };
         };
     };
+    backfill_job: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BackfillRequest"];
+            };
+        };
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Backfill"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     pause_job: {
         parameters: {
             query?: never;
@@ -2021,6 +2506,201 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["RunIds"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedule"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ScheduleDefinition"];
+            };
+        };
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedule"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, nothing follows */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    pause_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedule"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resume_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedule"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_job_ticks: {
+        parameters: {
+            query?: {
+                outcome?: "ran" | "skipped" | "missed" | "backfilled" | null;
+                /** @description Recorded at this time or later. */
+                since?: string | null;
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                job: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Tick_"];
                 };
             };
             /** @description An error. */
@@ -2703,6 +3383,73 @@ export interface operations {
             };
         };
     };
+    list_schedules: {
+        parameters: {
+            query?: {
+                status?: "active" | "paused" | "finished" | null;
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Schedule_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    preview_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PreviewRequest"];
+            };
+        };
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Preview"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_secrets: {
         parameters: {
             query?: {
@@ -2788,6 +3535,42 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_ticks: {
+        parameters: {
+            query?: {
+                outcome?: "ran" | "skipped" | "missed" | "backfilled" | null;
+                /** @description Recorded at this time or later. */
+                since?: string | null;
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Tick_"];
+                };
             };
             /** @description An error. */
             default: {

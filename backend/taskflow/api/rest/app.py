@@ -4,7 +4,9 @@ from types import ModuleType
 
 from litestar import Litestar, Router
 from litestar.datastructures import State
+from litestar.exceptions import NotFoundException
 
+from taskflow.api.dashboard import page_or_problem
 from taskflow.api.realtime import events
 from taskflow.api.rest import (
     analytics,
@@ -65,7 +67,7 @@ def create_app(use_cases: UseCases) -> Litestar:
         state=State({"use_cases": use_cases}),
         request_class=Call,
         request_max_body_size=MAX_BODY,
-        exception_handlers={Exception: problem_response},
+        exception_handlers={Exception: problem_response, NotFoundException: page_or_problem},
         openapi_config=openapi_config(structs),
         plugins=[structs],
         logging_config=None,

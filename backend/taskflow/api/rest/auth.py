@@ -4,10 +4,16 @@ from litestar import get, post
 from litestar.params import JSONBody
 
 from taskflow.api.rest.request import Call
-from taskflow.domain.users import Actor, Login, PasswordChange, Registration, Session
+from taskflow.domain.users import Actor, Login, PasswordChange, Registration, Session, Setup
 
 # Anyone may send these, so they are kept small.
 _MAX_BODY = 16 * 1024
+
+
+@get("/auth/setup")
+async def get_setup(request: Call) -> Setup:
+    """Whether the first admin has yet to register."""
+    return Setup(await request.use.auth.pending_setup_token() is not None)
 
 
 @post("/auth/register", request_max_body_size=_MAX_BODY)
@@ -34,5 +40,5 @@ async def change_password(request: Call, data: JSONBody[PasswordChange]) -> Sess
     return await request.use.auth.change_password(request.user, data, request.address)
 
 
-public_handlers = [register, login]
+public_handlers = [get_setup, register, login]
 handlers = [me, change_password]

@@ -134,6 +134,7 @@ def _greet(settings: Settings, url: str, setup_token: str | None, ready: Ready |
     if not settings.database_url:
         lines.append(f"  Data:         {settings.home}")
     if setup_token:
+        lines.append(f"  Set up:       {url}/setup#{setup_token}")
         lines.append(f"  Setup token:  {setup_token}")
         lines.append(f"  First admin:  {command} users create EMAIL --role admin")
     if ready and ready.example:
