@@ -1,0 +1,1 @@
+"""Definitions as files: our own format, and those that people move in from."""
