@@ -8,6 +8,7 @@ import msgspec
 
 from taskflow.application.admission import Admission
 from taskflow.application.aftermath import Aftermath
+from taskflow.application.applying import Applying
 from taskflow.application.auth import Auth
 from taskflow.application.catalog import Catalog
 from taskflow.application.commands import Commands
@@ -16,6 +17,7 @@ from taskflow.application.defaults import StoredDefaults
 from taskflow.application.dispatcher import Dispatcher
 from taskflow.application.enqueuing import Enqueuing
 from taskflow.application.events import Events
+from taskflow.application.exporting import Exporting
 from taskflow.application.feed import Feed
 from taskflow.application.jobs import Jobs
 from taskflow.application.ports.handlers import Handler
@@ -235,6 +237,7 @@ class Services:
 
     def use_cases(self) -> UseCases:
         # Only a server needs these libraries.
+        from taskflow.infrastructure.notation import JsonOrYaml
         from taskflow.infrastructure.security import Argon2Passwords, JwtTokens
 
         users, passwords = PostgresUserStore(self.database), Argon2Passwords()
@@ -246,6 +249,17 @@ class Services:
             self.installation.setup_token,
             self.settings.token_lifetime,
         )
+        notation = JsonOrYaml()
+        exporting = Exporting(self.job_store, self.queue_store, self.schedules, notation)
+        applying = Applying(
+            self.job_store,
+            PostgresSecretStore(self.database),
+            exporting,
+            self.jobs,
+            self.queues,
+            self.schedules,
+            notation,
+        )
         return UseCases(
             auth=auth,
             users=Users(users, passwords),
@@ -254,6 +268,8 @@ class Services:
             ticking=self.ticking,
             queues=self.queues,
             defaults=StoredDefaults(self.job_store),
+            exporting=exporting,
+            applying=applying,
             secrets=self.secrets,
             enqueuing=self.enqueuing,
             commands=Commands(self.enqueuing, self.jobs, self.queue_store),

@@ -123,6 +123,8 @@ async def test_the_last_admin_stays_and_an_email_is_used_once(api):
 def least_role(method, path):
     if re.search(ADMINS_ONLY, f"{method} {path}"):
         return "admin"
+    if path.endswith("/export"):
+        return "operator"
     only_reads = method == "get" or path.endswith("/preview")
     return "viewer" if only_reads or "/me" in path else "operator"
 

@@ -62,6 +62,11 @@ class Admission:
         if await self._gates.replace(reference, wanted):
             self._database.after_commit(partial(self._reconsider, reference, bool(wanted)))
 
+    async def gate_new(self, jobs: Iterable[Job]) -> None:
+        """Call it in the transaction that created them. They have no runs to reconsider."""
+        if gates := [gate for job in jobs for gate in job.gates]:
+            await self._gates.add(gates)
+
     async def free_tokens(self) -> None:
         self.nudge(await self._gates.free_tokens())
 

@@ -1,5 +1,6 @@
 """Defining, pausing and removing jobs."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from taskflow.application.admission import Admission
@@ -89,6 +90,18 @@ class Jobs:
         async with self._store.changing():
             await self._check_name_is_free(definition.name)
             return await self.save(None, definition)
+
+    async def create_many(
+        self, actor: Actor, new: Sequence[tuple[JobDefinition, bool]]
+    ) -> list[Job]:
+        """Each with whether it is paused. In the transaction that found their names free."""
+        for definition, _ in new:
+            check_job_change(actor, definition)
+            check_definition(definition)
+        await self._queues.ensure({definition.queue for definition, _ in new})
+        jobs = await self._store.add_many(new)
+        await self._admission.gate_new(jobs)
+        return jobs
 
     async def update(self, actor: Actor, reference: str, patch: dict[str, Any]) -> Job:
         check_job_change(actor)

@@ -102,6 +102,24 @@ class Schedules:
             await self._regate(owner)
             return await self.get(owner.id)
 
+    async def create_many(
+        self, actor: Actor, new: Sequence[tuple[Job, ScheduleDefinition, bool]]
+    ) -> list[Schedule]:
+        """Each with whether it is paused. In the transaction that created the jobs."""
+        actor.require(Role.OPERATOR, "schedule jobs")
+        now, states = await self._store.now(), []
+        for job, definition, paused in new:
+            definition.check()
+            timeline = Timeline(definition.in_utc(), now)
+            cursor = None if paused or job.status == "paused" else timeline.first(now, None, 0)
+            states.append(ScheduleState(int(job.id), timeline, paused, cursor))
+        await self._store.add_many(states)
+        for job, definition, _ in new:
+            if definition.one_at_a_time:
+                await self._regate(job)
+        self._database.after_commit(self._dispatcher.wake_relay)
+        return list((await self.of_jobs([job.id for job, _, _ in new])).values())
+
     async def remove(self, actor: Actor, job: str) -> None:
         """Its runs go on, and its ledger stays."""
         actor.require(Role.OPERATOR, "remove schedules")

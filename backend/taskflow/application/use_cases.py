@@ -3,10 +3,12 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from taskflow.application.applying import Applying
 from taskflow.application.auth import Auth
 from taskflow.application.commands import Commands
 from taskflow.application.defaults import StoredDefaults
 from taskflow.application.enqueuing import Enqueuing
+from taskflow.application.exporting import Exporting
 from taskflow.application.feed import Feed
 from taskflow.application.jobs import Jobs
 from taskflow.application.ports.runs import Counters
@@ -30,6 +32,8 @@ class UseCases:
     ticking: Ticking
     queues: Queues
     defaults: StoredDefaults
+    exporting: Exporting
+    applying: Applying
     secrets: Secrets
     enqueuing: Enqueuing
     commands: Commands

@@ -39,6 +39,11 @@ _SECTIONS = {
         "config": "config",
         "users": "people",
     },
+    "Definitions as files": {
+        "export": "files",
+        "apply": "files",
+        "import": "importing",
+    },
     "On this machine": {
         "start": "lifecycle",
         "stop": "lifecycle",

@@ -196,6 +196,48 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ExportDefinitions
+         * @description Every job, schedule and queue, without the values of secrets.
+         */
+        get: operations["export_definitions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * ImportDefinitions
+         * @description Apply a file, all or nothing: an export, in JSON or YAML, or one of TaskQ's.
+         *
+         *     The body is the file as it is, under any `Content-Type`.
+         */
+        post: operations["import_definitions"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/jobs": {
         parameters: {
             query?: never;
@@ -1010,6 +1052,15 @@ export interface components {
             daily: components["schemas"]["Bucket"][];
             perMinute: components["schemas"]["Bucket"][];
         };
+        /** Applied */
+        Applied: {
+            created: number;
+            dryRun: boolean;
+            items: components["schemas"]["Change"][];
+            notes: components["schemas"]["Note"][];
+            unchanged: number;
+            updated: number;
+        };
         /** Attempt */
         Attempt: {
             durationMs: number | null;
@@ -1086,6 +1137,16 @@ export interface components {
             /** @default null */
             onSuccess?: string | components["schemas"]["Endpoint"] | null;
         };
+        /** Change */
+        Change: {
+            /** @enum {unknown} */
+            action: "create" | "unchanged" | "update";
+            differences: components["schemas"]["Difference"][];
+            /** @enum {unknown} */
+            kind: "job" | "queue";
+            name: string;
+            paused: boolean;
+        };
         /** CommandRequest */
         CommandRequest: {
             /** @default [] */
@@ -1129,6 +1190,15 @@ export interface components {
             retry?: components["schemas"]["RetryOptions"];
             /** @default null */
             timeoutMs?: number | null;
+        };
+        /**
+         * Difference
+         * @description Null stands for a field that is not set.
+         */
+        Difference: {
+            after: unknown;
+            before: unknown;
+            field: string;
         };
         /** Endpoint */
         Endpoint: {
@@ -1205,6 +1275,37 @@ export interface components {
             /** @default null */
             timeoutMs?: number | null;
         };
+        /** JobEntry */
+        JobEntry: {
+            /** @default null */
+            callbacks?: components["schemas"]["Callbacks"] | null;
+            /** @default {} */
+            config?: Record<string, never>;
+            /** @default  */
+            description?: string;
+            handler: string;
+            /** @default null */
+            host?: string | null;
+            /** @default null */
+            isolation?: ("process" | "shared") | null;
+            /** @default {} */
+            limits?: components["schemas"]["Limits"];
+            name: string;
+            /** @default null */
+            paused?: boolean | null;
+            /** @default null */
+            payload?: unknown;
+            /** @default null */
+            priority?: number | null;
+            /** @default default */
+            queue?: string;
+            /** @default {} */
+            retry?: components["schemas"]["RetryOptions"];
+            /** @default null */
+            schedule?: components["schemas"]["ScheduleEntry"] | null;
+            /** @default null */
+            timeoutMs?: number | null;
+        };
         /** JobRemoved */
         JobRemoved: {
             id: string;
@@ -1255,12 +1356,35 @@ export interface components {
             email: string;
             password: string;
         };
+        /**
+         * Manifest
+         * @description Jobs, with their schedules, and queues. Each is known by its name.
+         */
+        Manifest: {
+            /** @default [] */
+            jobs?: components["schemas"]["JobEntry"][];
+            /** @default [] */
+            queues?: components["schemas"]["QueueEntry"][];
+            /**
+             * @default 1
+             * @enum {unknown}
+             */
+            version?: 1;
+        };
         /** NewUser */
         NewUser: {
             email: string;
             password: string;
             /** @default viewer */
             role?: components["schemas"]["Role"];
+        };
+        /**
+         * Note
+         * @description Something that did not carry over as it was, or that is left to do.
+         */
+        Note: {
+            about: string;
+            message: string;
         };
         /**
          * Outcome
@@ -1408,6 +1532,24 @@ export interface components {
             name: string;
             /** @default null */
             output?: string | null;
+            /** @default null */
+            rate?: components["schemas"]["Rate"] | null;
+            /** @default null */
+            template?: string | null;
+            /** @default null */
+            timeoutMs?: number | null;
+        };
+        /** QueueEntry */
+        QueueEntry: {
+            /** @default null */
+            dir?: string | null;
+            /** @default null */
+            maxParallel?: number | null;
+            name: string;
+            /** @default null */
+            output?: string | null;
+            /** @default null */
+            paused?: boolean | null;
             /** @default null */
             rate?: components["schemas"]["Rate"] | null;
             /** @default null */
@@ -1691,6 +1833,37 @@ export interface components {
              * @enum {unknown}
              */
             overlap?: "allow" | "queue" | "replace" | "skip";
+            /** @default null */
+            repeat?: number | null;
+            /** @default null */
+            startAt?: string | null;
+            /** @default UTC */
+            timezone?: string;
+        };
+        /** ScheduleEntry */
+        ScheduleEntry: {
+            /**
+             * @default latest
+             * @enum {unknown}
+             */
+            catchUp?: "all" | "latest" | "none";
+            /** @default 100 */
+            catchUpLimit?: number;
+            /** @default null */
+            cron?: string | null;
+            /** @default null */
+            endAt?: string | null;
+            /** @default null */
+            everyMs?: number | null;
+            /** @default 0 */
+            jitterMs?: number;
+            /**
+             * @default skip
+             * @enum {unknown}
+             */
+            overlap?: "allow" | "queue" | "replace" | "skip";
+            /** @default null */
+            paused?: boolean | null;
             /** @default null */
             repeat?: number | null;
             /** @default null */
@@ -2165,6 +2338,76 @@ export interface operations {
                 };
                 content: {
                     "text/event-stream": components["schemas"]["RunUpdated"] | components["schemas"]["RunLogged"] | components["schemas"]["JobUpdated"] | components["schemas"]["JobRemoved"] | components["schemas"]["QueueUpdated"] | components["schemas"]["QueueRemoved"] | components["schemas"]["WorkerHeartbeat"] | components["schemas"]["Resync"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_definitions: {
+        parameters: {
+            query?: {
+                format?: "json" | "yaml";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Manifest"];
+                    "application/yaml": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    import_definitions: {
+        parameters: {
+            query?: {
+                dryRun?: boolean;
+                /** @description Pause the jobs that it creates. */
+                startPaused?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Manifest"];
+                "application/yaml": string;
+            };
+        };
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
                 };
             };
             /** @description An error. */

@@ -14,6 +14,7 @@ from taskflow.api.rest import (
     config,
     dlq,
     enqueue,
+    files,
     health,
     jobs,
     queues,
@@ -54,6 +55,7 @@ def create_app(use_cases: UseCases) -> Litestar:
         workers,
         secrets,
         config,
+        files,
         analytics,
         events,
     )

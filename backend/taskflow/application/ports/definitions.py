@@ -1,6 +1,6 @@
 """Where jobs are kept."""
 
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
@@ -42,6 +42,9 @@ class JobStore(Protocol):
         """In order of name."""
 
     async def add(self, definition: JobDefinition) -> Job: ...
+
+    async def add_many(self, new: Sequence[tuple[JobDefinition, bool]]) -> list[Job]:
+        """Each with whether it is paused. They come back in the same order."""
 
     async def replace(self, job_id: str, definition: JobDefinition) -> Job: ...
 

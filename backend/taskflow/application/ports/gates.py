@@ -39,6 +39,9 @@ class Gates(Protocol):
     async def owing(self) -> list[str]:
         """Gates with rate tokens whose window has yet to open."""
 
+    async def add(self, new: Sequence[Gate]) -> None:
+        """For jobs that have no runs yet."""
+
     async def replace(self, owner: int | str, wanted: Sequence[Gate]) -> bool:
         """Set the gates of a job, by ID, or of a queue. Returns whether they changed."""
 

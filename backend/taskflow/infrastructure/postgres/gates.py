@@ -153,6 +153,9 @@ class PostgresGates:
     async def owing(self) -> list[str]:
         return await self._names(_OWING)
 
+    async def add(self, new: Sequence[Gate]) -> None:
+        await self._database.execute(insert(gates).values([_row(gate) for gate in new]))
+
     async def replace(self, owner: int | str, wanted: Sequence[Gate]) -> bool:
         own = gates.c.job_id == owner if isinstance(owner, int) else gates.c.queue == owner
         rows = [_row(gate) for gate in wanted]

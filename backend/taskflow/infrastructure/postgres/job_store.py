@@ -1,6 +1,6 @@
 """Job definitions."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -97,6 +97,12 @@ class PostgresJobStore:
 
     async def add(self, definition: JobDefinition) -> Job:
         return (await self._fetch(insert(jobs).values(_values(definition)).returning(*_COLUMNS)))[0]
+
+    async def add_many(self, new: Sequence[tuple[JobDefinition, bool]]) -> list[Job]:
+        rows = [_values(definition) | {"paused": paused} for definition, paused in new]
+        added = await self._fetch(insert(jobs).values(rows).returning(*_COLUMNS))
+        by_name = {job.name: job for job in added}
+        return [by_name[definition.name] for definition, _ in new]
 
     async def replace(self, job_id: str, definition: JobDefinition) -> Job:
         return await self._update(job_id, **_values(definition))

@@ -72,6 +72,17 @@ def _state(row: Any) -> ScheduleState:
     return ScheduleState(row[0], Timeline(_decode(row[1]), row[2]), *row[3:])
 
 
+def _values(state: ScheduleState) -> dict[str, Any]:
+    values = state._asdict()
+    definition, set_at = values.pop("timeline")
+    return values | {
+        "set_at": set_at,
+        "definition": msgspec.json.encode(definition).decode(),
+        "description": definition.in_words(),
+        "one_at_a_time": definition.one_at_a_time,
+    }
+
+
 class PostgresScheduleStore:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -100,15 +111,11 @@ class PostgresScheduleStore:
         rows = await self._database.hot(f"{_STATES} WHERE job_id = $1 FOR UPDATE", job_id)
         return _state(rows[0]) if rows else None
 
+    async def add_many(self, states: Sequence[ScheduleState]) -> None:
+        await self._database.execute(insert(schedules).values([*map(_values, states)]))
+
     async def put(self, state: ScheduleState) -> None:
-        values = state._asdict()
-        definition, set_at = values.pop("timeline")
-        values |= {
-            "set_at": set_at,
-            "definition": msgspec.json.encode(definition).decode(),
-            "description": definition.in_words(),
-            "one_at_a_time": definition.one_at_a_time,
-        }
+        values = _values(state)
         new = insert(schedules).values(values)
         await self._database.execute(
             new.on_conflict_do_update(index_elements=["job_id"], set_=values)

@@ -7,6 +7,7 @@ from taskflow.domain.users import Actor, Login, Session
 from taskflow.sdk.client.commands import Commands
 from taskflow.sdk.client.config import Config
 from taskflow.sdk.client.events import EventStream
+from taskflow.sdk.client.files import Files
 from taskflow.sdk.client.jobs import Jobs
 from taskflow.sdk.client.people import Users
 from taskflow.sdk.client.queues import Queues
@@ -40,6 +41,7 @@ class Client:
         self.workers = Workers(self._http)
         self.secrets = Secrets(self._http)
         self.config = Config(self._http)
+        self.files = Files(self._http)
         self.users = Users(self._http)
 
     def login(self, email: str, password: str) -> Session:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from urllib.parse import quote
 
 import httpx
@@ -121,6 +121,8 @@ class Http:
         try:
             if not response.is_success:
                 raise error_of(msgspec.json.decode(response.content, type=Problem))
+            if into is bytes:
+                return cast(T, response.content)
             return msgspec.json.decode(response.content or b"null", type=into)
         except msgspec.DecodeError:
             kind = Unavailable if response.is_server_error else TaskFlowError
