@@ -123,3 +123,11 @@ async def test_a_key_makes_a_command_idempotent(api):
     assert first["id"] == again["id"]
     assert (await api.post(path, json={"args": ["false"]}, **key)).is_client_error
     assert await api.ids("runs") == [first["id"]]
+
+
+async def test_a_command_creates_a_removed_queue_again(api):
+    await api.ok("POST", "queues/again/commands", {"args": ["true"]})
+    await api.ok("POST", "queues/again/clear")
+    assert (await api.request("DELETE", "queues/again")).is_success
+    await api.ok("POST", "queues/again/commands", {"args": ["true"]})
+    assert (await api.ok("GET", "queues/again"))["counts"]["queued"] == 1

@@ -39,7 +39,11 @@ class Commands:
         job = JobDefinition(name=f"{SYSTEM_PREFIX}commands:{queue}", handler=COMMAND, queue=queue)
 
         def orders(plan: Plan) -> list[Order]:
-            return _orders(actor, plan.queues.get(queue), requests)
+            made = _orders(actor, plan.queues.get(queue), requests)
+            # The job outlives a removed queue. Naming the queue in an order creates it again.
+            return [
+                o._replace(options=msgspec.structs.replace(o.options, queue=queue)) for o in made
+            ]
 
         try:
             return await self._enqueuing.enqueue_with(actor, job.name, orders, key)
