@@ -208,6 +208,13 @@ async def test_secrets_are_sent_and_masked_when_they_come_back(rig, endpoint):
         assert masked in ending.report.response
 
 
+async def test_credentials_in_the_definition_are_masked_when_they_come_back(rig, endpoint):
+    url = endpoint.on("/", Answer(401, b"text/plain: bad key-in-clear or password-in-clear, v2"))
+    headers = {"X-Key": "key-in-clear", "Content-Type": "text/plain", "X-Version": "v2"}
+    ending = await rig.call(url.replace("//", "//me:password-in-clear@"), headers=headers)
+    assert ending.report.response == "text/plain: bad ******** or ********, v2"
+
+
 async def test_a_secret_can_be_the_whole_url(rig, endpoint):
     rig.secrets["url"] = endpoint.on("/hooks/T0/abcdef", echo)
     ending = await rig.call("${secret:url}")

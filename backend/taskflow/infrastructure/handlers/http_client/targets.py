@@ -26,6 +26,8 @@ _OWN_HEADERS = {
 _URL_PARTS = re.compile(r"(\w+://)([^/?#]*@|)([^?#]*)(.*)")
 # Anything shorter is no credential, and masking it would only garble answers.
 _SHORTEST_CREDENTIAL = 8
+# Any other header may be a credential, which an answer that quotes it would show to viewers.
+_PLAIN_HEADERS = {"content-type", *_OWN_HEADERS}
 
 
 class Target:
@@ -49,7 +51,12 @@ class Target:
             self._headers[name.lower()] = value = expand(template, secrets).strip()
             check_header_value(name, value)
 
-        credentials = [self._headers.get("authorization", "").rpartition(" ")[2]]
+        credentials = [self._headers.get("authorization", "").rpartition(" ")[2], url.password]
+        credentials += [
+            value.strip()
+            for name, value in config.headers.items()
+            if name.lower() not in _PLAIN_HEADERS
+        ]
         if config.url.startswith("${secret:"):
             # Error pages tend to quote the path alone.
             credentials += [url.raw_path.decode(), url.path, url.query.decode()]
