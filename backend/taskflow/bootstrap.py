@@ -19,7 +19,9 @@ from taskflow.application.enqueuing import Enqueuing
 from taskflow.application.events import Events
 from taskflow.application.exporting import Exporting
 from taskflow.application.feed import Feed
+from taskflow.application.inserting import Inserting
 from taskflow.application.jobs import Jobs
+from taskflow.application.merging import Merging
 from taskflow.application.ports.handlers import Handler
 from taskflow.application.queues import Queues
 from taskflow.application.recovery import Recovery
@@ -45,8 +47,10 @@ from taskflow.infrastructure.handlers.command import CommandHandler
 from taskflow.infrastructure.handlers.http import HttpHandler
 from taskflow.infrastructure.postgres import schema
 from taskflow.infrastructure.postgres.backlog import PostgresBacklog, PostgresDeadLetters
+from taskflow.infrastructure.postgres.borrowing import PostgresBorrowing
 from taskflow.infrastructure.postgres.counters import PostgresCounters
 from taskflow.infrastructure.postgres.database import Database
+from taskflow.infrastructure.postgres.exclusive_keys import PostgresExclusiveKeys
 from taskflow.infrastructure.postgres.execution_store import PostgresExecutionStore
 from taskflow.infrastructure.postgres.gates import PostgresGates
 from taskflow.infrastructure.postgres.job_store import PostgresJobStore
@@ -151,16 +155,19 @@ class Services:
         self.dispatcher = Dispatcher(self.transport)
         self.catalog = Catalog(self.job_store, self.queue_store)
         self.admission = Admission(PostgresGates(database), database, self.dispatcher, self.events)
-        self.enqueuing = Enqueuing(
-            self.catalog,
+        self.exclusive_keys = PostgresExclusiveKeys(database)
+        self._borrowing = PostgresBorrowing(database, installation.id)
+        merging = Merging(self.exclusive_keys, self.writer)
+        inserting = Inserting(
             self.writer,
-            self.job_store,
-            self.queue_store,
+            merging,
             database,
+            self._borrowing,
             self.dispatcher,
             self.admission,
             self.events,
         )
+        self.enqueuing = Enqueuing(self.catalog, inserting, self.job_store, self.queue_store)
         aftermath = Aftermath(self.catalog, self.enqueuing, self.admission)
         self.runs = Runs(
             self.reader,
@@ -168,6 +175,7 @@ class Services:
             database,
             self.catalog,
             aftermath,
+            merging,
             self.dispatcher,
             self.events,
         )
@@ -217,6 +225,7 @@ class Services:
     async def aclose(self) -> None:
         await self._http.aclose()
         await self.results.close()
+        await self._borrowing.close()
         await self.admission.flush()
         await self.dispatcher.flush()
         await self.events.close()
@@ -228,6 +237,8 @@ class Services:
         return [
             *self.relay.loops(),
             *Scheduler(self.schedule_store, self.ledger, self.ticking, self.transport).loops(),
+            Loop("expiry", self.runs.expire, 1),
+            Loop("exclusive keys", self.exclusive_keys.prune, 600),
             Loop("stalled sessions", self.database.end_stalled_sessions, 5),
             *DeadLetterConsumer(self.dead_letters, self.transport.inbox).loops(),
             *maintenance_loops(

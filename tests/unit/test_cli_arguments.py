@@ -8,10 +8,10 @@ import pytest
 from click.testing import CliRunner
 
 from taskflow import InvalidInput
-from taskflow.cli.arguments import format_rate, read_past, read_rate, read_when
+from taskflow.cli.arguments import read_past, read_when
 from taskflow.cli.commands.run import command_for
 from taskflow.cli.main import main
-from taskflow.domain.limits import Rate
+from taskflow.domain.limits import Rate, format_rate, read_rate
 
 
 @pytest.fixture

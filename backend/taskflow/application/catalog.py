@@ -67,6 +67,11 @@ class Catalog:
     def cached(self, reference: str) -> Plan | None:
         return self._by_reference.get(reference)
 
+    async def checked(self, reference: str) -> Plan | None:
+        """The cached plan, if it is still current."""
+        plan = self.cached(reference)
+        return plan if plan and plan.revision == await self._jobs.revision() else None
+
     async def load(self, reference: str) -> Plan:
         plan = await self._loads.submit(reference)
         if plan is None:

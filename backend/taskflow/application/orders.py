@@ -10,6 +10,7 @@ import msgspec
 
 from taskflow.application.catalog import Plan
 from taskflow.application.ports.runs import (
+    Exclusive,
     Inserted,
     NewRuns,
     Placement,
@@ -47,11 +48,14 @@ class Receipt(NamedTuple):
 
     def as_run(self) -> Run | None:
         """The first run as it was inserted, which saves reading it back."""
-        if self.inserted is None:
+        if self.inserted is None or self.ids[0] in self.inserted.merged:
             return None
-        (placement, payloads, _), now = self.runs[0], self.inserted.at
+        (placement, payloads, *_), now = self.runs[0], self.inserted.at
         status = self.inserted.held_back.get(self.ids[0], RunStatus.QUEUED)
         due = placement.run_at or now + timedelta(milliseconds=placement.delay_ms or 0)
+        expires_at = placement.expires_at
+        if placement.expires_in_ms and not expires_at:
+            expires_at = max(due, now) + timedelta(milliseconds=placement.expires_in_ms)
         overrides = parse_overrides(placement.overrides)
         return Run(
             id=str(self.ids[0]),
@@ -66,6 +70,7 @@ class Receipt(NamedTuple):
             run_at=due.astimezone(UTC) if status is RunStatus.DELAYED else None,
             payload=msgspec.Raw(payloads[0]),
             overrides=overrides,
+            expires_at=expires_at and expires_at.astimezone(UTC),
         )
 
 
@@ -84,11 +89,18 @@ def prepare(plan: Plan, order: Order, trigger: Trigger = "manual") -> NewRuns:
         plan.policy_for(queue).priority if options.priority is None else options.priority,
         trigger,
         None if own == NO_OVERRIDES else msgspec.json.encode(own).decode(),
-        options.delay_ms,
+        options.debounce_ms or options.delay_ms,
         options.run_at,
+        options.expires_in_ms or job.expires_in_ms,
+        options.expires_at,
     )
     default = encode_payload(job.payload) if None in payloads else ""
-    return NewRuns(placement, [payload or default for payload in payloads], bool(plan.gates(queue)))
+    exclusive = None
+    if options.unique_key or options.debounce_ms:
+        key = options.unique_key or options.debounce_key or ""
+        exclusive = Exclusive(placement.job_id, not options.unique_key, key)
+    filled = [payload or default for payload in payloads]
+    return NewRuns(placement, filled, bool(plan.gates(queue)), exclusive)
 
 
 def check_count(count: int) -> None:

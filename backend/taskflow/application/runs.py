@@ -9,10 +9,11 @@ from taskflow.application.aftermath import Aftermath
 from taskflow.application.catalog import Catalog
 from taskflow.application.dispatcher import Dispatcher
 from taskflow.application.events import Events
+from taskflow.application.merging import Merging
 from taskflow.application.paging import id_cursor, page_of
 from taskflow.application.ports.definitions import Transactions
-from taskflow.application.ports.runs import RunControl, RunReader
-from taskflow.domain.attempts import Ending, Outcome
+from taskflow.application.ports.runs import Exclusive, RunControl, RunReader
+from taskflow.domain.attempts import Ending, Outcome, Report
 from taskflow.domain.documents import Page, parse_id
 from taskflow.domain.errors import Conflict, InvalidInput, NotFound
 from taskflow.domain.jobs import is_system
@@ -43,6 +44,7 @@ class Runs:
         database: Transactions,
         catalog: Catalog,
         aftermath: Aftermath,
+        merging: Merging,
         dispatcher: Dispatcher,
         events: Events,
     ) -> None:
@@ -52,6 +54,7 @@ class Runs:
         self._database = database
         self._catalog = catalog
         self._aftermath = aftermath
+        self._merging = merging
         self._dispatcher = dispatcher
 
     async def show(self, actor: Actor, run_id: str) -> Run:
@@ -91,7 +94,10 @@ class Runs:
         reopened = await self._reopen([parse_id(run_id, "run")], payload)
         run = await self.get(run_id)
         if not reopened:
-            why = "its job was removed" if run.status in FINISHED else f"it is {run.status}"
+            why = f"it is {run.status}"
+            if run.status in FINISHED:
+                has_job = await self._control.finished([int(run_id)])
+                why = "an unfinished run has its unique key" if has_job else "its job was removed"
             raise Conflict(f"run {run_id} cannot be retried: {why}")
         return run
 
@@ -112,11 +118,20 @@ class Runs:
         dead = [RunStatus.DEAD_LETTERED]
         return await self._for_each(where, dead, self._control.purge_dead_letters)
 
-    async def _cancel(self, ids: Sequence[int], spare_running: bool = False) -> list[int]:
+    async def expire(self) -> float | None:
+        """One pass of a loop. No claim takes an expired run, so this only has to tidy up."""
+        ids = await self._control.expired(_STEP)
+        if ids:
+            await self._cancel(ids, spare_running=True, reason="it expired before it could start")
+        return 0 if len(ids) == _STEP else None
+
+    async def _cancel(
+        self, ids: Sequence[int], spare_running: bool = False, reason: str | None = None
+    ) -> list[int]:
         async with self._database.transaction():
-            flagged, ended = await self._control.cancel(ids, spare_running)
+            flagged, ended = await self._control.cancel(ids, spare_running, reason)
             plans = await self._catalog.plans({claim.job_id for claim in ended})
-            ending = Ending(Outcome.CANCELLED)
+            ending = Ending(Outcome.CANCELLED, report=Report(error=reason))
             settled = [Settlement(claim, ending, RunStatus.CANCELLED, None) for claim in ended]
             await self._aftermath.follow(settled, plans)
             self._database.after_commit(partial(self._events.settled, settled))
@@ -126,14 +141,19 @@ class Runs:
     async def _reopen(self, ids: Sequence[int], payload: str | None = None) -> list[int]:
         runs = await self._control.finished(ids)
         plans = await self._catalog.plans({run.job_id for run in runs})
-        routes = {}
+        routes, keys = {}, {}
         for run in runs:
             job = plans[run.job_id].job
             if payload is not None and is_system(job.name):
                 raise InvalidInput("payload", "cannot be changed in a command or a callback")
             own = parse_overrides(run.overrides)
             routes[run.id] = route_of(run.queue, job.handler, own.host or job.host)
-        reopened = await self._control.reopen(routes, payload)
+            if own.unique_key:
+                keys[run.id] = Exclusive(run.job_id, False, own.unique_key)
+        async with self._database.transaction():
+            for run_id in await self._merging.reclaim(keys) if keys else ():
+                del routes[run_id]
+            reopened = await self._control.reopen(routes, payload)
         self._events.reopened(runs, reopened)
         self._dispatcher.wake_relay()
         return reopened

@@ -14,9 +14,9 @@ import msgspec
 
 from taskflow.cli.session import is_local
 from taskflow.domain.documents import YEAR_MS, check_instant, within
-from taskflow.domain.durations import format_ms, to_ms
+from taskflow.domain.durations import to_ms
 from taskflow.domain.errors import InvalidInput
-from taskflow.domain.limits import Rate
+from taskflow.domain.limits import read_rate
 from taskflow.domain.payloads import decode_document
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -52,19 +52,6 @@ def read_name(text: str) -> str:
     if not text:
         raise InvalidInput("", "is empty")
     return text
-
-
-def read_rate(text: str) -> dict[str, int]:
-    found = re.fullmatch(r"([0-9]{1,9}) ?/ ?([0-9.]*)(ms|[smhd])", text.strip().lower())
-    if not found:
-        raise InvalidInput("", f"{text!r} is not a rate such as 100/s, 5/m or 20/10s")
-    return {"count": int(found[1]), "perMs": to_ms((found[2] or "1") + found[3])}
-
-
-def format_rate(rate: Rate | None) -> str | None:
-    if rate is None:
-        return None
-    return f"{rate.count}/{re.sub('^1(?=[a-z]+$)', '', format_ms(rate.per_ms))}"
 
 
 def read_when(text: str) -> datetime | timedelta:

@@ -13,16 +13,32 @@ from taskflow.cli.output import json_option
 from taskflow.cli.session import connect
 from taskflow.domain.errors import InvalidInput, NotFound
 
-_PASSED_ON = ("queue", "priority", "timeout", "max_attempts", "host", "idempotency_key")
+_PASSED_ON = (
+    "queue",
+    "priority",
+    "timeout",
+    "max_attempts",
+    "host",
+    "idempotency_key",
+    "unique_key",
+    "debounce",
+    "debounce_key",
+)
 
 
 def with_run_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """The command gets `options`, as the client takes them, and `wait` and `as_json`."""
 
     @functools.wraps(command)
-    def gather(at: datetime | timedelta | None, document: dict[str, Any], **values: Any) -> Any:
+    def gather(
+        at: datetime | timedelta | None,
+        expires: datetime | timedelta | None,
+        document: dict[str, Any],
+        **values: Any,
+    ) -> Any:
         options = {name: values.pop(name) for name in _PASSED_ON} | document
         options["delay" if isinstance(at, timedelta) else "run_at"] = at
+        options["expires_in" if isinstance(expires, timedelta) else "expires_at"] = expires
         return command(options=options, **values)
 
     return together(
@@ -34,6 +50,16 @@ def with_run_options(command: Callable[..., Any]) -> Callable[..., Any]:
         click.option("--host", type=NAME, help="Only a worker on this host may run it."),
         click.option(
             "--key", "idempotency_key", type=KEY, help="A repeat with this key makes no second run."
+        ),
+        click.option(
+            "--unique", "unique_key", type=KEY, help="At most one unfinished run has this key."
+        ),
+        click.option(
+            "--debounce", type=DURATION, help="Wait for this much quiet; the last payload wins."
+        ),
+        click.option("--debounce-key", type=KEY, help="Debounce apart from other keys."),
+        click.option(
+            "--expires", type=WHEN, help="Never start it after this time, or +10m after it is due."
         ),
         click.option("--wait", "-w", is_flag=True, help="Show its output, and exit as it does."),
         json_option,

@@ -49,6 +49,7 @@ class JobDefinition(Document, kw_only=True):
     host: Slug | None = None
     priority: Priority | None = None
     timeout_ms: TimeoutMs | None = None
+    expires_in_ms: TimeoutMs | None = None
     retry: RetryOptions = RetryOptions()
     isolation: Isolation | None = None
     config: dict[str, Any] = {}

@@ -5,12 +5,14 @@ it waits for the next, so the order rules out deadlock, and a crowded key waits 
 rather than in front of the others.
 """
 
+import re
 from enum import IntEnum
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
 from taskflow.domain.documents import TimeoutMs, Value
+from taskflow.domain.durations import format_ms, to_ms
 from taskflow.domain.errors import InvalidInput
 
 Slots = Annotated[int, Meta(ge=1, le=1_000_000)]
@@ -35,6 +37,20 @@ class Limits(Value, frozen=True, omit_defaults=True):
         if bool(self.key) != bool(self.key_concurrency or self.key_rate):
             reason = "needs keyConcurrency or keyRate" if self.key else "is required"
             raise InvalidInput("limits.key", reason)
+
+
+def read_rate(text: str, field: str = "") -> dict[str, int]:
+    """A rate as people type it, in the form that a document has."""
+    found = re.fullmatch(r"([0-9]{1,9}) ?/ ?([0-9.]*)(ms|[smhd])", text.strip().lower())
+    if not found:
+        raise InvalidInput(field, f"{text!r} is not a rate such as 100/s, 5/m or 20/10s")
+    return {"count": int(found[1]), "perMs": to_ms((found[2] or "1") + found[3], field)}
+
+
+def format_rate(rate: Rate | None) -> str | None:
+    if rate is None:
+        return None
+    return f"{rate.count}/{re.sub('^1(?=[a-z]+$)', '', format_ms(rate.per_ms))}"
 
 
 class Stage(IntEnum):

@@ -24,13 +24,15 @@ from taskflow.domain.documents import (
 )
 from taskflow.domain.errors import InvalidInput
 from taskflow.domain.logs import LogLine
-from taskflow.domain.payloads import check_payload
+from taskflow.domain.payloads import check_payload, check_value
 from taskflow.domain.retry import RetryOptions
 
 MAX_BULK = 10_000
 NULL = Raw(b"null")
 
 Trigger: TypeAlias = Literal["manual", "schedule", "backfill", "callback"]
+
+RunKey = Annotated[str, Meta(min_length=1, max_length=255)]
 
 
 class RunStatus(StrEnum):
@@ -60,6 +62,7 @@ class Overrides(Value, frozen=True, omit_defaults=True):
     """Only in runs of TaskFlow's own jobs, which have none."""
     title: str | None = None
     tick: datetime | None = None
+    unique_key: str | None = None
 
 
 NO_OVERRIDES = Overrides()
@@ -79,11 +82,28 @@ class RunOptions(Value, frozen=True, omit_defaults=True):
     timeout_ms: TimeoutMs | None = None
     max_attempts: AttemptCount | None = None
     callbacks: Callbacks | None = None
+    unique_key: RunKey | None = None
+    """While a run of the job with this key is unfinished, it stands for the new one."""
+    debounce_ms: TimeoutMs | None = None
+    """Wait for this much quiet. Until then, a new run only replaces the payload."""
+    debounce_key: RunKey | None = None
+    expires_in_ms: TimeoutMs | None = None
+    """Cancel it rather than start an attempt this long after it first fell due."""
+    expires_at: Instant | None = None
 
     def check(self) -> None:
         if self.run_at and self.delay_ms is not None:
             raise InvalidInput("runAt", "cannot be combined with a delay")
         check_instant(self.run_at, "runAt")
+        check_instant(self.expires_at, "expiresAt")
+        if self.expires_at and self.expires_in_ms:
+            raise InvalidInput("expiresAt", "cannot be combined with expiresInMs")
+        if self.debounce_ms and (self.run_at or self.delay_ms is not None or self.unique_key):
+            raise InvalidInput("debounceMs", "cannot be combined with a delay, runAt or uniqueKey")
+        if self.debounce_key and not self.debounce_ms:
+            raise InvalidInput("debounceKey", "needs debounceMs")
+        check_value(self.unique_key, "uniqueKey")
+        check_value(self.debounce_key, "debounceKey")
         if self.callbacks:
             self.callbacks.check()
 
@@ -99,6 +119,7 @@ class RunOptions(Value, frozen=True, omit_defaults=True):
             timeout_ms=self.timeout_ms,
             retry=RetryOptions(max_attempts=self.max_attempts),
             callbacks=self.callbacks,
+            unique_key=self.unique_key,
         )
 
 
@@ -183,6 +204,7 @@ class Run(RunSummary, kw_only=True):
     payload: Raw
     result: Raw = msgspec.field(default_factory=lambda: NULL)
     overrides: Overrides = Overrides()
+    expires_at: datetime | None = None
     attempts: list[Attempt] = []
     logs: list[LogLine] = []
 

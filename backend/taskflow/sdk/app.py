@@ -18,6 +18,7 @@ from taskflow.domain.documents import convert, without_nones
 from taskflow.domain.durations import Duration, optional_ms
 from taskflow.domain.errors import InvalidInput
 from taskflow.domain.jobs import PYTHON_PREFIX, Declaration, Isolation, check_definition
+from taskflow.domain.limits import read_rate
 from taskflow.domain.retry import Backoff
 from taskflow.sdk.context import Context
 from taskflow.sdk.job_function import DeclaredJob, JobFunction, is_async
@@ -46,6 +47,12 @@ class JobOptions(Timing, total=False):
     retry_jitter: float
     isolation: Isolation
     callbacks: dict[str, Any]
+    expires_in: Duration
+    concurrency: int
+    rate: str
+    key: str
+    key_concurrency: int
+    key_rate: str
 
 
 class App:
@@ -127,7 +134,9 @@ def _definition(function: Callable[..., Any], options: JobOptions) -> Declaratio
         "host": options.get("host"),
         "priority": options.get("priority"),
         "timeoutMs": optional_ms(options.get("timeout"), "timeout"),
+        "expiresInMs": optional_ms(options.get("expires_in"), "expires_in"),
         "retry": retry,
+        "limits": _limits(options),
         "callbacks": options.get("callbacks"),
         "isolation": options.get("isolation") or ("shared" if is_async(function) else "process"),
     }
@@ -136,3 +145,14 @@ def _definition(function: Callable[..., Any], options: JobOptions) -> Declaratio
     timing: Any = {key: value for key, value in options.items() if key in Timing.__optional_keys__}
     definition.schedule = schedule_of(**timing) if without_nones(timing) else None
     return definition
+
+
+def _limits(options: JobOptions) -> dict[str, Any]:
+    rate, key_rate = options.get("rate"), options.get("key_rate")
+    return {
+        "concurrency": options.get("concurrency"),
+        "rate": read_rate(rate, "rate") if rate else None,
+        "key": options.get("key"),
+        "keyConcurrency": options.get("key_concurrency"),
+        "keyRate": read_rate(key_rate, "key_rate") if key_rate else None,
+    }

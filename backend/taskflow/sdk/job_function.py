@@ -12,6 +12,7 @@ from taskflow.domain.errors import InvalidInput, NotFound, PermanentError, TooLa
 from taskflow.domain.jobs import Declaration
 from taskflow.domain.runs import MAX_BULK, RunOptions
 from taskflow.domain.users import LOCAL_ADMIN
+from taskflow.sdk.connections import Borrowed
 from taskflow.sdk.context import Context
 from taskflow.sdk.link import Link
 from taskflow.sdk.options import Options, run_options
@@ -57,49 +58,74 @@ def is_async(function: Callable[..., Any]) -> bool:
 
 
 class Enqueuer(Generic[P, R]):
-    def __init__(self, job: DeclaredJob, options: RunOptions, key: str | None) -> None:
+    def __init__(
+        self, job: DeclaredJob, options: RunOptions, key: str | None, connection: object = None
+    ) -> None:
         self._job = job
         self._options = options
         self._key = key
+        self._connection = connection
 
     def with_options(
-        self, *, idempotency_key: str | None = None, **chosen: Unpack[Options]
+        self,
+        *,
+        idempotency_key: str | None = None,
+        connection: object = None,
+        **chosen: Unpack[Options],
     ) -> "Enqueuer[P, R]":
-        """Options for the runs that are enqueued through what this returns."""
-        options = run_options(self._options, **chosen)
-        key = self._key if idempotency_key is None else idempotency_key
-        return Enqueuer(self._job, options, key)
+        """Options for the runs that are enqueued through what this returns.
+
+        With a `connection` or session, they commit or roll back with its transaction.
+        """
+        return Enqueuer(
+            self._job,
+            run_options(self._options, **chosen),
+            self._key if idempotency_key is None else idempotency_key,
+            self._connection if connection is None else connection,
+        )
 
     async def enqueue(self, /, *args: P.args, **kwargs: P.kwargs) -> RunHandle[R]:
         """When this returns, the run is stored and will not be lost."""
-        signature = self._job.signature
-        arguments = signature.bind(args, kwargs) if args else kwargs
-        return (await self._send([signature.encode(arguments)]))[0]
+        return (await self._send([self._payload(args, kwargs)], self._borrowed()))[0]
 
     async def enqueue_many(self, arguments: Iterable[Mapping[str, Any]]) -> list[RunHandle[R]]:
         """Up to 10,000 runs, all or none."""
+        return await self._send(self._payloads(arguments), self._borrowed())
+
+    def enqueue_sync(self, /, *args: P.args, **kwargs: P.kwargs) -> RunHandle[R]:
+        return self._send_sync([self._payload(args, kwargs)])[0]
+
+    def enqueue_many_sync(self, arguments: Iterable[Mapping[str, Any]]) -> list[RunHandle[R]]:
+        return self._send_sync(self._payloads(arguments))
+
+    def _payload(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
+        signature = self._job.signature
+        return signature.encode(signature.bind(args, kwargs) if args else kwargs)
+
+    def _payloads(self, arguments: Iterable[Mapping[str, Any]]) -> list[str]:
         items = list(islice(arguments, MAX_BULK + 1))
         if len(items) > MAX_BULK:
             raise TooLarge("runs", f"the limit is {MAX_BULK:,} a call")
-        encode = self._job.signature.encode
         payloads: list[str] = []
         try:
-            payloads.extend(map(encode, items))
+            payloads.extend(map(self._job.signature.encode, items))
         except InvalidInput as error:
             raise error.under(f"runs[{len(payloads)}]") from None
-        return await self._send(payloads)
+        return payloads
 
-    def enqueue_sync(self, /, *args: P.args, **kwargs: P.kwargs) -> RunHandle[R]:
-        return self._job.link.run_sync(self.enqueue(*args, **kwargs))
+    def _borrowed(self) -> Borrowed | None:
+        return None if self._connection is None else Borrowed(self._connection)
 
-    def enqueue_many_sync(self, arguments: Iterable[Mapping[str, Any]]) -> list[RunHandle[R]]:
-        # Read here: a lazy query belongs to the caller's thread.
-        return self._job.link.run_sync(self.enqueue_many(list(islice(arguments, MAX_BULK + 1))))
+    def _send_sync(self, payloads: list[str]) -> list[RunHandle[R]]:
+        borrowed = self._borrowed()
+        serve = borrowed.lend_this_thread() if borrowed else None
+        return self._job.link.run_sync(self._send(payloads, borrowed), serve)
 
-    async def _send(self, payloads: list[str]) -> list[RunHandle[R]]:
+    async def _send(self, payloads: list[str], borrowed: Borrowed | None) -> list[RunHandle[R]]:
         job = self._job
         services = await job.link.services()
-        request = LOCAL_ADMIN, job.definition.name, [Order(self._options, payloads)], self._key
+        orders = [Order(self._options, payloads)]
+        request = LOCAL_ADMIN, job.definition.name, orders, self._key, borrowed
         try:
             receipt = await services.enqueuing.enqueue(*request)
         except NotFound:

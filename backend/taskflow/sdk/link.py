@@ -6,7 +6,8 @@ import contextvars
 import os
 import threading
 import weakref
-from collections.abc import AsyncGenerator, Coroutine
+from collections.abc import AsyncGenerator, Callable, Coroutine
+from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -43,7 +44,9 @@ class Link:
                     session.services = await anext(session.holder)
         return session.services
 
-    def run_sync(self, work: Coroutine[Any, Any, T]) -> T:
+    def run_sync(
+        self, work: Coroutine[Any, Any, T], meanwhile: Callable[[Future[T]], None] | None = None
+    ) -> T:
         """Run it on a loop in a background thread, which all blocking callers share."""
         with self._starting:
             if self._background is None:
@@ -53,6 +56,8 @@ class Link:
         # In an empty context, or the first caller's would live on in the connections.
         future = contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, self._background)
         try:
+            if meanwhile:
+                meanwhile(future)
             return future.result()
         finally:
             future.cancel()

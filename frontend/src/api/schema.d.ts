@@ -1156,6 +1156,10 @@ export interface components {
             /** @default null */
             callerDir?: string | null;
             /** @default null */
+            debounceKey?: string | null;
+            /** @default null */
+            debounceMs?: number | null;
+            /** @default null */
             delayMs?: number | null;
             /** @default null */
             dir?: string | null;
@@ -1163,6 +1167,10 @@ export interface components {
             env?: {
                 [key: string]: string;
             };
+            /** @default null */
+            expiresAt?: string | null;
+            /** @default null */
+            expiresInMs?: number | null;
             /** @default null */
             host?: string | null;
             /** @default null */
@@ -1179,6 +1187,8 @@ export interface components {
             stdin?: string | null;
             /** @default null */
             timeoutMs?: number | null;
+            /** @default null */
+            uniqueKey?: string | null;
         };
         /** Defaults */
         Defaults: {
@@ -1219,6 +1229,8 @@ export interface components {
             createdAt: string;
             /** @default  */
             description: string;
+            /** @default null */
+            expiresInMs: number | null;
             handler: string;
             /** @default null */
             host: string | null;
@@ -1256,6 +1268,8 @@ export interface components {
             config?: Record<string, never>;
             /** @default  */
             description?: string;
+            /** @default null */
+            expiresInMs?: number | null;
             handler: string;
             /** @default null */
             host?: string | null;
@@ -1283,6 +1297,8 @@ export interface components {
             config?: Record<string, never>;
             /** @default  */
             description?: string;
+            /** @default null */
+            expiresInMs?: number | null;
             handler: string;
             /** @default null */
             host?: string | null;
@@ -1410,6 +1426,8 @@ export interface components {
             timeoutMs?: number | null;
             /** @default null */
             title?: string | null;
+            /** @default null */
+            uniqueKey?: string | null;
         };
         /** Page[Job] */
         Page_Job_: {
@@ -1665,6 +1683,8 @@ export interface components {
             /** @default null */
             error: string | null;
             /** @default null */
+            expiresAt: string | null;
+            /** @default null */
             finishedAt: string | null;
             id: string;
             job: string;
@@ -1707,7 +1727,15 @@ export interface components {
             /** @default null */
             callbacks?: components["schemas"]["Callbacks"] | null;
             /** @default null */
+            debounceKey?: string | null;
+            /** @default null */
+            debounceMs?: number | null;
+            /** @default null */
             delayMs?: number | null;
+            /** @default null */
+            expiresAt?: string | null;
+            /** @default null */
+            expiresInMs?: number | null;
             /** @default null */
             host?: string | null;
             /** @default null */
@@ -1721,6 +1749,8 @@ export interface components {
             runAt?: string | null;
             /** @default null */
             timeoutMs?: number | null;
+            /** @default null */
+            uniqueKey?: string | null;
         };
         /** RunResult */
         RunResult: {

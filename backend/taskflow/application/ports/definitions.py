@@ -15,7 +15,7 @@ class Transactions(Protocol):
         """Every store call inside commits together. An inner transaction joins the outer."""
 
     def after_commit(self, action: Callable[[], Awaitable[None] | None]) -> None:
-        """Once the open transaction has committed, and never if it has not."""
+        """Once the open transaction has committed. With none open, a plain action runs at once."""
 
 
 class Declared(NamedTuple):

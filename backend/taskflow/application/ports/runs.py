@@ -1,6 +1,6 @@
 """Putting runs in, steering them and reading them back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
@@ -21,12 +21,23 @@ class Placement(NamedTuple):
     overrides: str | None
     delay_ms: int | None
     run_at: datetime | None
+    expires_in_ms: int | None
+    expires_at: datetime | None
+
+
+class Exclusive(NamedTuple):
+    """What at most one unfinished run may have."""
+
+    job_id: int
+    debounces: bool
+    key: str
 
 
 class NewRuns(NamedTuple):
     placement: Placement
     payloads: Sequence[str]
     is_gated: bool
+    exclusive: Exclusive | None = None
 
 
 class Inserted(NamedTuple):
@@ -36,6 +47,8 @@ class Inserted(NamedTuple):
     """The runs that are not queued, and what they are instead."""
     gates: set[str]
     at: datetime
+    merged: Collection[int] = ()
+    """Runs that stand for more than one request, or were there before."""
 
 
 class IdempotencyKey(NamedTuple):
@@ -54,17 +67,29 @@ class RunWriter(Protocol):
     ) -> Inserted | None:
         """Inserts nothing, and returns None, if definitions have changed since `revision`."""
 
-    async def reserve_keys(
-        self, fingerprints: Mapping[IdempotencyKey, bytes], *, patient: bool
-    ) -> dict[IdempotencyKey, KeyUse]:
-        """Take the keys that are free, and return the earlier use of the others.
+    async def refuse_to_wait(self) -> None:
+        """From here on, raise `Contended` rather than wait for another open transaction."""
 
-        Unless patient, raises `Contended` rather than wait for another open transaction.
-        """
+    async def reserve_keys(
+        self, fingerprints: Mapping[IdempotencyKey, bytes]
+    ) -> dict[IdempotencyKey, KeyUse]:
+        """Take the keys that are free, and return the earlier use of the others."""
 
     async def bind_keys(self, run_ids: Mapping[IdempotencyKey, list[int]]) -> None: ...
 
     async def forget_old_keys(self) -> None: ...
+
+
+class ExclusiveKeys(Protocol):
+    async def lock(self, keys: Collection[Exclusive]) -> dict[Exclusive, int]:
+        """Until the commit. Returns the unfinished run of each key that has one."""
+
+    async def bind(self, run_ids: Mapping[Exclusive, int]) -> None: ...
+
+    async def postpone(self, latest: Mapping[int, NewRuns]) -> set[int]:
+        """Give runs that are still in their first delay a new payload and delay."""
+
+    async def prune(self) -> None: ...
 
 
 class FinishedRun(NamedTuple):
@@ -82,8 +107,13 @@ class Cancelled(NamedTuple):
 
 
 class RunControl(Protocol):
-    async def cancel(self, ids: Sequence[int], spare_running: bool) -> Cancelled:
+    async def cancel(
+        self, ids: Sequence[int], spare_running: bool, reason: str | None
+    ) -> Cancelled:
         """Finish the runs that are not running, and flag those that are."""
+
+    async def expired(self, limit: int) -> list[int]:
+        """Runs that are past their expiry, and not running."""
 
     async def finished(self, ids: Sequence[int]) -> list[FinishedRun]:
         """Those that are finished, and whose job still exists."""

@@ -7,6 +7,7 @@ from typing import Any, get_args
 import click
 
 from taskflow.cli.arguments import (
+    DURATION_MS,
     HEADER,
     JSON,
     NAME,
@@ -16,7 +17,6 @@ from taskflow.cli.arguments import (
     URL,
     VARIABLE,
     WORKER_PATH,
-    format_rate,
     together,
 )
 from taskflow.cli.fields import (
@@ -45,6 +45,7 @@ from taskflow.cli.session import connect, is_local, names_of
 from taskflow.domain.commands import COMMAND
 from taskflow.domain.http_calls import HTTP, Method
 from taskflow.domain.jobs import Job
+from taskflow.domain.limits import format_rate
 
 _METHODS = click.Choice(get_args(Method), case_sensitive=False)
 _FIELDS = (
@@ -67,6 +68,7 @@ _FIELDS = (
     TIMEOUT,
     *RETRY,
     Field("concurrency", "limits.concurrency", int, "The most runs at once, across all workers."),
+    Field("expires", "expiresInMs", DURATION_MS, "Cancel runs that are this late."),
     Field("rate", "limits.rate", RATE, "The most starts, such as 100/s or 20/10m."),
     Field("limit-key", "limits.key", NAME, "The payload's field that the next two count by."),
     Field("key-concurrency", "limits.keyConcurrency", int, "The most at once for each value."),
@@ -137,6 +139,7 @@ def show(job: str, as_json: bool) -> None:
             "Host": found.host,
             "Priority": found.priority,
             "Timeout": duration(found.timeout_ms),
+            "Expiry": duration(found.expires_in_ms),
             "Max attempts": found.retry.max_attempts,
             "Backoff": found.retry.backoff,
             "Retry delay": duration(found.retry.delay_ms),

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from taskflow.cli.arguments import RATE, WORKER_PATH, format_rate
+from taskflow.cli.arguments import RATE, WORKER_PATH
 from taskflow.cli.fields import TIMEOUT, Field, require_changes, with_fields
 from taskflow.cli.output import (
     Columns,
@@ -21,6 +21,7 @@ from taskflow.cli.output import (
     yes_option,
 )
 from taskflow.cli.session import connect, names_of
+from taskflow.domain.limits import format_rate
 from taskflow.domain.queues import QueueStats
 from taskflow.domain.runs import UNSTARTED, RunStatus
 

@@ -10,11 +10,11 @@ from taskflow.application.ports.gates import Moved
 from taskflow.domain.routes import Position
 from taskflow.infrastructure.postgres.database import Database
 from taskflow.infrastructure.postgres.expressions import among
-from taskflow.infrastructure.postgres.fragments import MOVED, moved_runs, onwards
+from taskflow.infrastructure.postgres.fragments import IN_TIME, MOVED, moved_runs, onwards
 from taskflow.infrastructure.postgres.tables.definitions import jobs
 from taskflow.infrastructure.postgres.tables.runs import finished_runs
 
-_QUEUED = "due_at IS NULL AND gate IS NULL AND status = 'queued'"
+_QUEUED = f"due_at IS NULL AND gate IS NULL AND status = 'queued' AND {IN_TIME}"
 
 RELEASE_DUE = f"""
 WITH moved AS (

@@ -1,14 +1,14 @@
 """How stores talk to Postgres: Core for most things, the bare driver on the hot path."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-import asyncpg
 import msgspec
 from sqlalchemy import CursorResult, Executable, Row
 
+from taskflow.application.ports.borrowing import CallersConnection
 from taskflow.infrastructure.postgres.pool import Lease, Pool
 
 T = TypeVar("T")
@@ -32,10 +32,13 @@ WHERE application_name = 'taskflow' AND datname = current_database() AND usename
 """
 
 
+Action: TypeAlias = Callable[[], Awaitable[None] | None]
+
+
 class _Transaction(NamedTuple):
     database: "Database"
-    lease: Lease
-    afterwards: list[Callable[[], Awaitable[None] | None]]
+    connection: Lease | CallersConnection
+    afterwards: list[Action]
 
 
 _transaction: ContextVar[_Transaction | None] = ContextVar("transaction", default=None)
@@ -51,9 +54,9 @@ class Database:
         self._general = Pool(url, planner=_GENERAL_PLANNER, **shared)
         self._hot = Pool(url, planner=HOT_PLANNER, **shared)
 
-    async def hot(self, sql: str, *arguments: Any) -> list[asyncpg.Record]:
-        if lease := self._joined():
-            return await lease.driver.fetch(sql, *arguments)
+    async def hot(self, sql: str, *arguments: Any) -> Sequence[Any]:
+        if current := self._current():
+            return await current.connection.fetch(sql, *arguments)
         async with self._hot.lease() as lease:
             return await lease.driver.fetch(sql, *arguments)
 
@@ -76,8 +79,8 @@ class Database:
 
     @asynccontextmanager
     async def transaction(self, *, hot: bool = False, preamble: str = "") -> AsyncIterator[None]:
-        if joined := self._joined():
-            if preamble:
+        if self._current():
+            if preamble and (joined := self._joined()):
                 await joined.driver.execute(preamble)
             yield
             return
@@ -97,10 +100,20 @@ class Database:
             if pending := action():
                 await pending
 
-    def after_commit(self, action: Callable[[], Awaitable[None] | None]) -> None:
-        current = _transaction.get()
-        assert current, "there is no transaction"
-        current.afterwards.append(action)
+    @contextmanager
+    def on(self, connection: CallersConnection) -> Iterator[list[Action]]:
+        """Hot statements inside go to this connection. Yields what is to follow its commit."""
+        outer = _transaction.set(current := _Transaction(self, connection, []))
+        try:
+            yield current.afterwards
+        finally:
+            _transaction.reset(outer)
+
+    def after_commit(self, action: Action) -> None:
+        if current := self._current():
+            current.afterwards.append(action)
+        else:
+            action()
 
     def connection(self) -> Lease:
         return self._general.lease()
@@ -116,12 +129,16 @@ class Database:
         await self._general.close()
         await self._hot.close()
 
-    def _joined(self) -> Lease | None:
+    def _current(self) -> _Transaction | None:
         current = _transaction.get()
-        if current is None or current.database is not self:
+        return current if current and current.database is self else None
+
+    def _joined(self) -> Lease | None:
+        if (current := self._current()) is None:
             return None
-        current.lease.renew()
-        return current.lease
+        assert isinstance(current.connection, Lease), "a caller's connection takes only plain SQL"
+        current.connection.renew()
+        return current.connection
 
 
 def columns(rows: Sequence[Sequence[Any]]) -> list[Sequence[Any]]:

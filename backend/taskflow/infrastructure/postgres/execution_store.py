@@ -21,6 +21,7 @@ from taskflow.infrastructure.postgres.database import Database, columns
 from taskflow.infrastructure.postgres.expressions import among
 from taskflow.infrastructure.postgres.fragments import (
     HELD_BACK,
+    IN_TIME,
     KEPT_STAGE,
     SLOT,
     archive,
@@ -36,7 +37,7 @@ CLAIM = f"""
 UPDATE taskflow.runs
 SET status = 'running', attempt = attempt + 1, started_at = now(), executor_id = $1, worker_id = $2
 WHERE id = ANY($5::bigint[]) AND status = 'queued' AND route = $4 AND NOT {HELD_BACK}
-    AND EXISTS (
+    AND {IN_TIME} AND EXISTS (
         SELECT FROM taskflow.executors WHERE id = $1 AND epoch = $3 AND NOT retired FOR SHARE
     )
 RETURNING {", ".join(_CLAIM_COLUMNS)}, (SELECT revision FROM taskflow.installation)
@@ -48,7 +49,7 @@ WITH parked AS (
     WHERE id = ANY($2::bigint[]) AND status = 'queued' AND {HELD_BACK}
 )
 SELECT id FROM taskflow.runs
-WHERE id = ANY($2) AND status = 'queued' AND route = $1 AND NOT {HELD_BACK}
+WHERE id = ANY($2) AND status = 'queued' AND route = $1 AND NOT {HELD_BACK} AND {IN_TIME}
 ORDER BY id
 """
 
@@ -70,7 +71,7 @@ _RECORD_ATTEMPTS = """
 FINISH = f"""
 WITH ended AS (
     DELETE FROM taskflow.runs WHERE {_STILL_OURS} AND ($6 <> 'retrying' OR cancel_requested)
-    RETURNING *, {_ATTEMPT_END}, ($7::text[])[{_PLACE}] AS result,
+    RETURNING *, {_ATTEMPT_END}, ($7::text[])[{_PLACE}] AS result, NULL AS reason,
         CASE WHEN cancel_requested AND $6 <> 'succeeded' THEN 'cancelled' ELSE $6 END
             AS final_status
 ), {_RECORD_ATTEMPTS}, {archive("ended")}

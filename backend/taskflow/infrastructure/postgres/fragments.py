@@ -27,6 +27,8 @@ KEPT_STAGE = f"""CASE WHEN passed = 0 THEN 0 ELSE (
     SELECT coalesce(max(g.stage), 0) FROM {_GATES_OF_RUN.format("runs.")} AND g.most = 1
 ) END"""
 
+IN_TIME = "(expires_at IS NULL OR expires_at > now())"
+
 # NULL for a run that holds no slot; else its key's gate, if it has one.
 SLOT = "CASE WHEN passed > 0 THEN coalesce(key_gate, '') END"
 
@@ -83,17 +85,18 @@ def moved_runs(rows: Iterable[Any]) -> Moved:
 def archive(source: str) -> str:
     """Steps of a WITH that record the deleted rows in `source` as finished.
 
-    Those rows also have `final_status`, `finished_at` and `result`.
+    Those rows also have `final_status`, `finished_at`, `result` and `reason`.
     """
     return f"""
     archived AS (
         INSERT INTO taskflow.finished_runs (
             id, job_id, created_at, started_at, finished_at, attempt, priority, isolated,
-            unhandled, status, trigger, queue, overrides, payload, result
+            unhandled, status, trigger, queue, overrides, payload, result, reason
         )
         SELECT
             id, job_id, created_at, started_at, finished_at, attempt, priority, isolated,
-            final_status = 'dead_lettered', final_status, trigger, queue, overrides, payload, result
+            final_status = 'dead_lettered', final_status, trigger, queue, overrides, payload,
+            result, reason
         FROM {source}
     ), {count(source, "final_status")}"""
 

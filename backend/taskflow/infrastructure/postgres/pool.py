@@ -187,6 +187,10 @@ class Lease:
         if seen and seen is not error and isinstance(error, Exception):
             raise seen from None
 
+    async def fetch(self, sql: str, *arguments: Any) -> list[asyncpg.Record]:
+        self.renew()
+        return await self.driver.fetch(sql, *arguments)
+
     def renew(self) -> None:
         """Give the next statement the full time."""
         self._suspend()

@@ -24,9 +24,15 @@ RETURNING id
 _CANCEL_UNSTARTED = f"""
 WITH ended AS (
     DELETE FROM taskflow.runs WHERE id = ANY($1::bigint[]) AND status <> 'running'
-    RETURNING *, 'cancelled' AS final_status, now() AS finished_at, NULL AS result
+    RETURNING *, 'cancelled' AS final_status, now() AS finished_at, NULL AS result,
+        $2::text AS reason
 ), {archive("ended")}
 SELECT id, attempt, failures, isolated, job_id, queue, '', overrides, {SLOT} FROM ended
+"""
+
+_EXPIRED = """
+SELECT id FROM taskflow.runs WHERE expires_at <= now() AND status <> 'running'
+ORDER BY expires_at LIMIT $1
 """
 
 # It comes back as due, so that the relay queues it by the same rules as any other run.
@@ -62,12 +68,17 @@ class PostgresRunControl:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def cancel(self, ids: Sequence[int], spare_running: bool) -> Cancelled:
+    async def cancel(
+        self, ids: Sequence[int], spare_running: bool, reason: str | None
+    ) -> Cancelled:
         # With the rows locked first, no claim or settle can slip between the two statements.
         async with self._database.transaction():
             flagged = [row[0] for row in await self._database.hot(_FLAG, ids, spare_running)]
-            ended = await self._database.hot(_CANCEL_UNSTARTED, flagged)
+            ended = await self._database.hot(_CANCEL_UNSTARTED, flagged, reason)
         return Cancelled(flagged, [Claim(*row) for row in ended])
+
+    async def expired(self, limit: int) -> list[int]:
+        return [row[0] for row in await self._database.hot(_EXPIRED, limit)]
 
     async def finished(self, ids: Sequence[int]) -> list[FinishedRun]:
         rows = await self._database.execute(

@@ -53,14 +53,16 @@ _MAX_INT = 2**31 - 1
 
 _SUMMARY = (
     *("id", "job_id", "queue", "status", "trigger", "priority", "attempt", "cancel_requested"),
-    *("created_at", "due_at", "started_at", "finished_at", "overrides"),
+    *("created_at", "due_at", "started_at", "finished_at", "overrides", "reason"),
 )
-_DETAIL = (*_SUMMARY, "payload", "result", "worker_id")
+_DETAIL = (*_SUMMARY, "payload", "result", "worker_id", "expires_at")
 # What each table shows for a column that only the other has.
 _ABSENT: dict[str, ColumnElement[Any]] = {
     "cancel_requested": false(),
     "due_at": cast(null(), Time),
     "finished_at": cast(null(), Time),
+    "reason": cast(null(), Text),
+    "expires_at": cast(null(), Time),
     "result": cast(null(), Text),
     "worker_id": cast(null(), runs.c.worker_id.type),
 }
@@ -106,7 +108,7 @@ def _conditions(
 def _last_error(run: Subquery) -> ColumnElement[Any]:
     last = (attempts.c.run_id == run.c.id) & (attempts.c.number == run.c.attempt)
     error = select(attempts.c.report["error"].astext).where(last, run.c.status != "succeeded")
-    return error.scalar_subquery().label("error")
+    return func.coalesce(run.c.reason, error.scalar_subquery()).label("error")
 
 
 def _described(run: Subquery) -> Select[Any]:
@@ -161,6 +163,7 @@ class PostgresRunReader:
             payload=Raw(row.payload),
             result=Raw(row.result) if row.result else NULL,
             overrides=parse_overrides(row.overrides),
+            expires_at=row.expires_at,
             attempts=history,
             logs=await self._recent_logs(run_id) if row.attempt else [],
         )
@@ -182,7 +185,9 @@ class PostgresRunReader:
         return await self._database.scalars(select(run).order_by(run.c.id).limit(limit))
 
     async def results(self, ids: Sequence[int]) -> list[RunResult]:
-        run = _both_tables(["id", "status", "attempt", "result"], RunFilter(ids=tuple(ids)))
+        run = _both_tables(
+            ["id", "status", "attempt", "result", "reason"], RunFilter(ids=tuple(ids))
+        )
         rows = await self._database.execute(select(run, _last_error(run)))
         return [
             RunResult(str(row.id), RunStatus(row.status), Raw(row.result or "null"), row.error)

@@ -15,8 +15,18 @@ from taskflow.infrastructure.postgres.tables.runs import idempotency_keys, runs
 
 KEY_LIFETIME = timedelta(hours=48)
 
-_PLACEMENT_TYPES = ("bigint", "text", "text", "smallint", "text", "text", "bigint", "timestamptz")
+_PLACEMENT_TYPES = (
+    "bigint",
+    "text",
+    "text",
+    "smallint",
+    "text",
+    "text",
+    *("bigint", "timestamptz") * 2,
+)
 _PLACEMENT = [f"${n}::{kind}" for n, kind in enumerate(_PLACEMENT_TYPES, start=3)]
+# Not `now()`, which in a caller's transaction may be long past.
+_NOW = "statement_timestamp()"
 
 
 def _insert(source: str, gate: str) -> str:
@@ -25,23 +35,26 @@ def _insert(source: str, gate: str) -> str:
         SELECT $1::bigint IS NULL OR $1 = revision AS is_current FROM taskflow.installation
     ), made AS (
         INSERT INTO taskflow.runs (
-            job_id, queue, route, priority, trigger, overrides, payload, due_at, gate, status
+            job_id, queue, route, priority, trigger, overrides, payload, due_at, gate, status,
+            expires_at, created_at, ready_at
         )
         SELECT
             job_id, queue, route, priority, trigger, overrides, payload,
             CASE WHEN later THEN due_at END,
             CASE WHEN NOT later THEN gate END,
-            CASE WHEN later THEN 'delayed' WHEN gate IS NULL THEN 'queued' ELSE 'waiting' END
+            CASE WHEN later THEN 'delayed' WHEN gate IS NULL THEN 'queued' ELSE 'waiting' END,
+            coalesce(expires_at, greatest(due_at, {_NOW}) + expires_in_ms * interval '1 ms'),
+            {_NOW}, {_NOW}
         FROM ({source}) AS new ({", ".join(Placement._fields)}, payload),
-            LATERAL (SELECT coalesce(run_at, now() + delay_ms * interval '1 ms') AS due_at) AS due,
-            LATERAL (SELECT coalesce(due_at > now(), false) AS later) AS timing,
+            LATERAL (SELECT coalesce(run_at, {_NOW} + delay_ms * interval '1 ms')) AS due (due_at),
+            LATERAL (SELECT coalesce(due_at > {_NOW}, false) AS later) AS timing,
             LATERAL ({gate}) AS first (gate)
         WHERE (SELECT is_current FROM current)
         RETURNING id, job_id, queue, status, gate
     ), {count("made", "'created'")}
     SELECT
         (SELECT is_current FROM current),
-        now(),
+        {_NOW},
         array_agg(id),
         array_agg(id) FILTER (WHERE status = 'delayed'),
         array_agg(id) FILTER (WHERE status = 'waiting'),
@@ -70,12 +83,20 @@ ON CONFLICT DO NOTHING
 RETURNING job_id, key
 """
 
+_KEY_USES = """
+SELECT used.* FROM unnest($1::bigint[], $2::text[]) AS asked (job_id, key), LATERAL (
+    SELECT job_id, key, fingerprint, run_ids FROM taskflow.idempotency_keys
+    WHERE key = asked.key AND job_id = asked.job_id LIMIT 1
+) AS used
+"""
+
 # An upsert goes by the primary key whatever the planner believes about the table.
 _BIND_KEYS = """
 INSERT INTO taskflow.idempotency_keys (job_id, key, fingerprint, run_ids)
 SELECT job_id, key, '', run_ids
 FROM json_to_recordset($1::text::json) AS bound (job_id bigint, key text, run_ids bigint[])
 ON CONFLICT (job_id, key) DO UPDATE SET run_ids = excluded.run_ids
+RETURNING job_id
 """
 
 
@@ -103,26 +124,20 @@ class PostgresRunWriter:
         held_back |= dict.fromkeys(waiting or (), RunStatus.WAITING)
         return Inserted(sorted(ids or ()), held_back, set(gates or ()), now)
 
+    async def refuse_to_wait(self) -> None:
+        await self._database.hot("SELECT set_config('lock_timeout', '100ms', true)")
+
     async def reserve_keys(
-        self, fingerprints: Mapping[IdempotencyKey, bytes], *, patient: bool
+        self, fingerprints: Mapping[IdempotencyKey, bytes]
     ) -> dict[IdempotencyKey, KeyUse]:
-        if not patient:
-            await self._database.hot("SELECT set_config('lock_timeout', '100ms', true)")
         wanted = [(*key, fingerprint) for key, fingerprint in fingerprints.items()]
         rows = await self._database.hot(_RESERVE_KEYS, *columns(wanted))
         taken = fingerprints.keys() - {IdempotencyKey(*row) for row in rows}
         if not taken:
             return {}
         # A later statement, so that it sees what the insert waited for.
-        keys = idempotency_keys.c
-        uses = await self._database.execute(
-            select(keys.job_id, keys.key, keys.fingerprint, keys.run_ids).where(
-                keys.job_id.in_({key.job_id for key in taken}),
-                keys.key.in_({key.key for key in taken}),
-            )
-        )
-        found = {IdempotencyKey(*row[:2]): KeyUse(*row[2:]) for row in uses}
-        return {key: use for key, use in found.items() if key in taken}
+        uses = await self._database.hot(_KEY_USES, *columns(list(taken)))
+        return {IdempotencyKey(*row[:2]): KeyUse(bytes(row[2]), row[3]) for row in uses}
 
     async def bind_keys(self, run_ids: Mapping[IdempotencyKey, list[int]]) -> None:
         bound = [{**key._asdict(), "run_ids": ids} for key, ids in run_ids.items()]

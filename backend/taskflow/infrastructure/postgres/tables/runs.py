@@ -32,6 +32,7 @@ runs = Table(
     stamp("created_at"),
     stamp("ready_at"),
     Column("due_at", Time),
+    Column("expires_at", Time),
     Column("started_at", Time),
     Column("executor_id", BigInteger),
     Column("worker_id", BigInteger),
@@ -60,6 +61,7 @@ runs = Table(
         "id",
         postgresql_where=text("due_at IS NULL AND gate IS NULL"),
     ),
+    Index("runs_expiring", "expires_at", postgresql_where=text("expires_at IS NOT NULL")),
     Index("runs_due", "due_at", postgresql_where=text("due_at IS NOT NULL")),
     Index(
         "runs_gated",
@@ -94,6 +96,8 @@ finished_runs = Table(
     Column("overrides", Text),
     required("payload", Text),
     Column("result", Text),
+    # Why TaskFlow itself cancelled it.
+    Column("reason", Text),
     Index("finished_runs_job", "job_id", "id"),
     Index("finished_runs_unusual", "status", "id", postgresql_where=text("status <> 'succeeded'")),
     Index("finished_runs_unhandled", "id", postgresql_where=text("unhandled")),
@@ -132,4 +136,14 @@ idempotency_keys = Table(
     required("run_ids", ARRAY(BigInteger), "'{}'"),
     stamp("created_at"),
     Index("idempotency_keys_age", "created_at"),
+)
+
+# The latest run of each unique or debounce key. The key is free once that run has finished.
+exclusive_keys = Table(
+    "exclusive_keys",
+    metadata,
+    Column("job_id", BigInteger, primary_key=True),
+    Column("debounces", Boolean, primary_key=True),
+    Column("key", Key, primary_key=True),
+    required("run_id", BigInteger),
 )
