@@ -1,9 +1,12 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from taskflow.domain.errors import InvalidInput
 from taskflow.domain.files.crontab import read_crontab
+from taskflow.domain.ticks import Timeline
 from tests.support.files import CRONTAB, SAVINGS, damaged
 
 
@@ -150,3 +153,20 @@ def test_a_damaged_crontab_is_read_or_refused(content, system):
         assert len({job.name for job in jobs}) == len(jobs)
         return
     assert refusal.startswith("line ")
+
+
+@pytest.mark.parametrize(
+    ("weekdays", "expected"),
+    [
+        ("mon-sun", "1234567"),
+        ("Sat-Sun", "67"),
+        ("2,05-00", "2567"),
+        ("sun-sun", "7"),
+        ("0-0", "7"),
+    ],
+)
+def test_a_range_of_weekdays_may_end_on_sunday(weekdays, expected):
+    (job,) = read_crontab(f"0 9 * * {weekdays} x".encode(), host="h", timezone="UTC").jobs.values()
+    monday = datetime(2030, 1, 7, tzinfo=UTC)
+    ticks = Timeline(job.schedule, monday).between(monday, monday + timedelta(days=7), 10)
+    assert "".join(str(tick.isoweekday()) for tick in ticks) == expected

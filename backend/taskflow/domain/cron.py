@@ -4,6 +4,7 @@ cronsim matches the fields against a wall clock. Clock changes are handled here,
 Vixie cron's rule only to five fields, and can answer with a past time inside a repeated hour.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -33,13 +34,15 @@ _HOUR = timedelta(hours=1)
 # The calendar repeats every 28 years, or 40 across a century: what has not come by then never will.
 _HORIZON_YEARS = 41
 _A_WALL_TIME = datetime.fromisoformat("2024-01-01")
+# cronsim takes this Sunday for 0, and so `sat-sun` for a range that runs backwards.
+_TO_SUNDAY = re.compile(r"\b(0*[1-6]|mon|tue|wed|thu|fri|sat)-(?:sun|0+)\b", re.IGNORECASE)
 
 
 class Cron:
     def __init__(self, expression: str, timezone: str) -> None:
         self._zone = zone_named(timezone)
-        self._expression = NICKNAMES.get(expression.strip().lower(), expression)
-        self._fields = _parsed(self._expression)
+        self._fields = _parsed(NICKNAMES.get(expression.strip().lower(), expression))
+        self._expression = " ".join(self._fields.parts)
         # Vixie cron's test for a job that runs at set times of day.
         self._is_fixed = not any(field.startswith("*") for field in self._fields.parts[1:3])
 
@@ -128,8 +131,9 @@ def _parsed(expression: str) -> CronSim:
             "must be five fields (minute, hour, day of month, month, day of week), "
             f"six with seconds first, or one of {', '.join(NICKNAMES)}",
         )
+    *others, weekdays = expression.split()
     try:
-        return CronSim(expression, _A_WALL_TIME)
+        return CronSim(" ".join([*others, _TO_SUNDAY.sub(r"\1-7", weekdays)]), _A_WALL_TIME)
     except CronSimError as error:
         field = str(error).removeprefix("Bad ")
         also = ", or a date that never comes" if field == "day-of-month" else ""
