@@ -64,5 +64,8 @@ def test_moving_in_from_a_crontab(taskflow, tmp_path):
     line = f"HOME={tmp_path}\nWHO='$USER'\n@yearly echo $WHO 100\\% $(pwd) $(cat) # all%a%b"
     (job,) = imported(line)["jobs"]
     taskflow("import resume")
+    assert "values of" not in taskflow("export").stderr
+    imported("DB_PASSWORD=hunter2\nAPI_TOKEN=${secret:api}\n@yearly backup")
+    assert "holds the values of DB_PASSWORD.\n" in taskflow("export").stderr
     output = taskflow(f"enqueue {job['name']} --wait").stdout
     assert f"$USER 100% {tmp_path} a b\n" in output

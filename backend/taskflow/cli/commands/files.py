@@ -10,6 +10,7 @@ from taskflow.cli.arguments import read_file
 from taskflow.cli.output import compact_json, json_option, note, plain, print_json
 from taskflow.cli.session import connect
 from taskflow.domain.files.changes import Applied
+from taskflow.domain.files.credentials import written_credentials
 from taskflow.domain.files.text import Format
 
 dry_run_option = click.option(
@@ -39,13 +40,17 @@ def export(form: Format | None, as_json: bool, output: Path | None) -> None:
     It holds no secret's value. `taskflow apply` reads it back, here or on another server.
     """
     is_json = as_json or (output is not None and output.suffix.lower() == ".json")
-    text = connect().files.export(form or ("json" if is_json else "yaml"))
+    client = connect()
+    text = client.files.export(form or ("json" if is_json else "yaml"))
     if output:
         output.write_bytes(text.encode())
         note(f"Wrote {output}.")
     else:
         shown = plain(text, keep_lines=True) if sys.stdout.isatty() else text
         click.echo(shown.encode(), nl=False)
+    if names := sorted({name for job in client.jobs.list() for name in written_credentials(job)}):
+        note(plain(f"note: the file holds the values of {', '.join(names)[:300]}."))
+        note("Before you share it, move credentials to `taskflow secrets`.")
 
 
 @click.command()
