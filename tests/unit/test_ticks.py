@@ -195,3 +195,12 @@ def test_a_tick_that_is_only_a_little_late_needs_no_catching_up():
     line = timeline(cron="@hourly", catch_up="none")
     assert line.fire(cursor, cursor + 9 * SECOND, 0, False).runs == [cursor]
     assert line.fire(cursor, cursor + 11 * SECOND, 0, False).runs == []
+
+
+def test_catching_up_on_all_is_not_skipped_for_a_run_that_downtime_left_unfinished():
+    start, minute = datetime(2030, 1, 1, tzinfo=UTC), timedelta(minutes=1)
+    timeline = Timeline(ScheduleDefinition(every_ms=60_000, catch_up="all"), start)
+    late = timeline.fire(start, start + 2 * minute, 0, is_busy=True)
+    assert (late.runs, late.skipped) == ([start, start + minute, start + 2 * minute], None)
+    on_time = timeline.fire(start, start + timedelta(seconds=1), 0, is_busy=True)
+    assert (on_time.runs, on_time.skipped) == ([], (start, start, 1))

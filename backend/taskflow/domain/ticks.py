@@ -96,7 +96,9 @@ class Timeline(NamedTuple):
         missed = skipped = None
         if count > len(runs):
             missed = Span(cursor, newest[-len(runs) - 1], count - len(runs))
-        if runs and is_busy and rules.overlap == "skip":
+        # Downtime often leaves the last run unfinished. These ticks wait their turn behind it.
+        is_catching_up = runs_all and now - cursor > _grace(cursor, self.after(cursor))
+        if runs and is_busy and rules.overlap == "skip" and not is_catching_up:
             skipped, runs = Span(runs[0], last, len(runs)), []
         if rules.repeat and run_count + len(runs) >= rules.repeat:
             following = None
