@@ -4,6 +4,9 @@ import json
 import pytest
 
 from taskflow.infrastructure.notation import JsonOrYaml
+from taskflow.infrastructure.postgres.database import Database
+from taskflow.infrastructure.postgres.gates import PostgresGates
+from taskflow.infrastructure.postgres.schedule_store import PostgresScheduleStore
 from tests.support.files import TASKQ, YAML
 from tests.support.rest import PASSWORD, bearer
 
@@ -230,3 +233,66 @@ async def test_a_file_may_be_longer_than_a_page_and_larger_than_other_requests(a
     assert (await apply(api, *jobs))["created"] == 1001
     assert (await api.ok("GET", "export"))["jobs"] == jobs
     assert await api.refusal("POST", "import", content=b" " * (16 * 2**20 + 1)) == (413, "body")
+
+
+async def test_more_jobs_take_no_more_statements_to_change(api, monkeypatch):
+    statements = []
+    for method in ("hot", "execute"):
+        send = getattr(Database, method)
+
+        def counted(*arguments, send=send):
+            if asyncio.current_task() is test:
+                statements.append(arguments)
+            return send(*arguments)
+
+        monkeypatch.setattr(Database, method, counted)
+
+    async def cost(count, **fields):
+        statements.clear()
+        await apply(api, *(noop(f"{count}-{n}", **fields) for n in range(count)))
+        return len(statements)
+
+    test = asyncio.current_task()
+    await apply(api, noop("first"))
+    for fields in (
+        {"schedule": {"cron": "@yearly"}},
+        {"schedule": {"cron": "0 0 2 1 *", "overlap": "queue", "paused": True}},
+        {"schedule": {"cron": "@yearly", "paused": False}, "paused": True, "priority": 1},
+        {"paused": False},
+    ):
+        assert 0 < await cost(40, **fields) <= await cost(2, **fields)
+
+
+async def test_each_job_of_a_file_gets_its_own_change(api):
+    yearly = {"cron": "@yearly"}
+    await apply(api, *(noop(name, schedule=yearly) for name in "abcd"), noop("e", paused=True))
+    await apply(
+        api,
+        noop("a", paused=True, schedule=yearly),
+        noop("b", schedule=yearly | {"paused": True}),
+        noop("c", queue="new", payload=[10**30], schedule={"cron": "@monthly", "overlap": "queue"}),
+        noop("d"),
+        noop("e", paused=False, schedule=yearly),
+    )
+    jobs = [await api.ok("GET", f"jobs/{name}") for name in "abcde"]
+    assert [job["status"] for job in jobs] == ["paused"] + ["active"] * 4
+    ticking = [job["name"] for job in jobs if job["schedule"] and job["schedule"]["nextTickAt"]]
+    assert ticking == ["c", "e"]
+    assert (jobs[2]["queue"], jobs[2]["payload"], jobs[2]["oneAtATime"]) == ("new", [10**30], True)
+    assert jobs[3]["schedule"] is None
+
+
+async def test_schedules_are_locked_before_runs_as_a_tick_locks_them(api, monkeypatch):
+    await apply(api, noop("a", schedule={"cron": "@yearly"}))
+    order = []
+    for store, method in ((PostgresScheduleStore, "lock"), (PostgresGates, "replace")):
+        send = getattr(store, method)
+
+        def noted(*arguments, send=send, store=store):
+            order.append(store)
+            return send(*arguments)
+
+        monkeypatch.setattr(store, method, noted)
+    limited = {"name": "default", "maxParallel": 2}
+    await apply(api, noop("a", schedule={"cron": "@monthly"}), queues=[limited])
+    assert order[:2] == [PostgresScheduleStore, PostgresGates]

@@ -13,13 +13,14 @@ from taskflow.application.jobs import Jobs
 from taskflow.application.ports.definitions import JobStore, SecretStore
 from taskflow.application.ports.files import Notation
 from taskflow.application.queues import Queues
-from taskflow.application.schedules import Schedules
+from taskflow.application.schedules import Edit, Schedules
 from taskflow.domain.errors import Conflict, Forbidden, InvalidInput
 from taskflow.domain.files.changes import Applied, Change, are_same, change_of
 from taskflow.domain.files.manifest import Contents, JobEntry, Note, QueueEntry, ScheduleEntry
 from taskflow.domain.files.reading import contents_of
 from taskflow.domain.files.signing import restored
 from taskflow.domain.files.text import at_line, text_of
+from taskflow.domain.jobs import Job
 from taskflow.domain.privilege import check_job_change
 from taskflow.domain.schedules import Schedule
 from taskflow.domain.secrets import CALLBACK_SECRET, names_in
@@ -104,21 +105,25 @@ class Applying:
         return await asyncio.to_thread(_planned, stored, contents, start_paused)
 
     async def _carry_out(self, actor: Actor, plan: _Plan) -> list[Note]:
+        changed = [step for step in plan.jobs if step.change.action != "unchanged"]
+        await self._schedules.hold(*(plan.stored.jobs[s.after.name] for s in changed if s.before))
         for queue in plan.queues:
             if queue.change.action != "unchanged":
                 with _about(queue.change):
                     await self._change_queue(actor, plan.stored, queue.before, queue.after)
-        changed = [step for step in plan.jobs if step.change.action != "unchanged"]
-        new, scheduled = [], []
+        # A batch would not say which of its jobs was refused.
         for before, job, change in changed:
             with _about(change):
-                if before:
-                    scheduled += await self._update_job(actor, plan.stored, before, job)
-                else:
-                    check_job_change(actor, job)  # Its batch would not say which was refused.
-                    new.append(job)
-        for start in range(0, len(new), _BATCH):
-            scheduled += await self._create_jobs(actor, new[start : start + _BATCH])
+                if not before:
+                    check_job_change(actor, job)
+                elif not are_same(before.definition, job.definition):
+                    stored = plan.stored.jobs[job.name]
+                    await self._jobs.check_redefinition(actor, stored, job.definition)
+        scheduled = []
+        for start in range(0, len(changed), _BATCH):
+            batch = changed[start : start + _BATCH]
+            jobs = await self._save_jobs(actor, plan.stored, batch)
+            scheduled += await self._save_schedules(actor, jobs, batch)
         notes = [
             Note(schedule.job, "its schedule has no tick to come")
             for schedule in scheduled
@@ -141,34 +146,40 @@ class Applying:
         if queue.paused != (before and before.paused):
             await self._queues.set_paused(actor, queue.name, bool(queue.paused))
 
-    async def _create_jobs(self, actor: Actor, entries: list[JobEntry]) -> list[Schedule]:
-        jobs = await self._jobs.create_many(
-            actor, [(entry.definition, bool(entry.paused)) for entry in entries]
-        )
-        timed = [
-            (job, entry.schedule.definition, bool(entry.schedule.paused))
-            for job, entry in zip(jobs, entries, strict=True)
-            if entry.schedule
-        ]
-        return await self._schedules.create_many(actor, timed) if timed else []
+    async def _save_jobs(
+        self, actor: Actor, stored: Stored, steps: list[_Step[JobEntry]]
+    ) -> dict[str, Job]:
+        """Returns them by name, as they now are."""
+        jobs, new, edited = [], [], []
+        for before, job, _ in steps:
+            if not before:
+                new.append((job.definition, bool(job.paused)))
+            elif job.paused == before.paused and are_same(before.definition, job.definition):
+                jobs.append(stored.jobs[job.name])
+            else:
+                edited.append((stored.jobs[job.name], job.definition, bool(job.paused)))
+        if new:
+            jobs += await self._jobs.create_many(actor, new)
+        if edited:
+            jobs += await self._jobs.save_many(edited)
+        return {job.name: job for job in jobs}
 
-    async def _update_job(
-        self, actor: Actor, stored: Stored, before: JobEntry, job: JobEntry
+    async def _save_schedules(
+        self, actor: Actor, jobs: dict[str, Job], steps: list[_Step[JobEntry]]
     ) -> list[Schedule]:
-        """Returns its schedule, if that was set."""
-        if not are_same(before.definition, job.definition):
-            await self._jobs.redefine(actor, stored.jobs[job.name], job.definition)
-        if job.paused != before.paused:
-            await (self._jobs.pause if job.paused else self._jobs.resume)(actor, job.name)
-        old, new = before.schedule, job.schedule
-        scheduled = []
-        if old and not new:
-            await self._schedules.remove(actor, job.name)
-        if new and (not old or old.definition != new.definition):
-            scheduled.append(await self._schedules.put(actor, job.name, new.definition))
-        if new and new.paused != (old and old.paused):
-            await self._schedules.set_paused(actor, job.name, bool(new.paused))
-        return scheduled
+        """Returns those that were changed."""
+        dropped, edits = [], []
+        for before, job, _ in steps:
+            old, new = before.schedule if before else None, job.schedule
+            if old and not new:
+                dropped.append(jobs[job.name])
+            elif new and new != old:
+                # An operator may have paused it since the plan was made.
+                paused = None if new.paused == (old and old.paused) else bool(new.paused)
+                edits.append(Edit(jobs[job.name], new.definition, paused))
+        if dropped:
+            await self._schedules.remove_many(actor, dropped)
+        return await self._schedules.edit_many(actor, edits) if edits else []
 
 
 def _planned(stored: Stored, contents: Contents, start_paused: bool) -> _Plan:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 import msgspec
 
@@ -26,6 +27,14 @@ from taskflow.domain.users import Actor, Role
 
 # Schedulers look every second, so only a tick that is this near needs them woken.
 _SOON = timedelta(seconds=2)
+
+
+class Edit(NamedTuple):
+    """What is unset stays as it is."""
+
+    job: Job
+    definition: ScheduleDefinition | None = None
+    paused: bool | None = None
 
 
 class Schedules:
@@ -92,94 +101,118 @@ class Schedules:
         async with self._jobs.changing():
             owner = await self._job(job)
             check_is_not_system(owner)
-            old = await self._store.lock(int(owner.id))
-            now = await self._store.now()
-            state = old or ScheduleState(int(owner.id), Timeline(definition, now))
-            if state.timeline.definition.timing != definition.timing:
-                state = await self._stopped(state, now)
-                state = state._replace(timeline=Timeline(definition, now), run_count=0)
-            await self._save(owner, state, now, Timeline(definition, state.timeline.set_at))
-            await self._regate(owner)
+            await self._edit([Edit(owner, definition)])
             return await self.get(owner.id)
 
-    async def create_many(
-        self, actor: Actor, new: Sequence[tuple[Job, ScheduleDefinition, bool]]
-    ) -> list[Schedule]:
-        """Each with whether it is paused. In the transaction that created the jobs."""
+    async def edit_many(self, actor: Actor, edits: Sequence[Edit]) -> list[Schedule]:
+        """Inside the `changing()` in which the jobs were read."""
         actor.require(Role.OPERATOR, "schedule jobs")
-        now, states = await self._store.now(), []
-        for job, definition, paused in new:
-            definition.check()
-            timeline = Timeline(definition.in_utc(), now)
-            cursor = None if paused or job.status == "paused" else timeline.first(now, None, 0)
-            states.append(ScheduleState(int(job.id), timeline, paused, cursor))
-        await self._store.add_many(states)
-        for job, definition, _ in new:
-            if definition.one_at_a_time:
-                await self._regate(job)
-        self._database.after_commit(self._dispatcher.wake_relay)
-        return list((await self.of_jobs([job.id for job, _, _ in new])).values())
+        for job, definition, _ in edits:
+            check_is_not_system(job)
+            if definition:
+                definition.check()
+        await self._edit(edits)
+        return list((await self.of_jobs([edit.job.id for edit in edits])).values())
 
     async def remove(self, actor: Actor, job: str) -> None:
         """Its runs go on, and its ledger stays."""
         actor.require(Role.OPERATOR, "remove schedules")
         async with self._jobs.changing():
             owner = await self._job(job)
-            if not await self.end(owner):
+            if not await self.remove_many(actor, [owner]):
                 raise no_schedule(owner)
-            await self._regate(owner)
-            self._events.announce_on_commit(JobUpdated(owner.id, owner.name))
+
+    async def remove_many(self, actor: Actor, jobs: Sequence[Job]) -> int:
+        """Inside `changing()`. Returns how many had a schedule."""
+        actor.require(Role.OPERATOR, "remove schedules")
+        removed = await self.end(*jobs)
+        await self._regate([int(job.id) for job in jobs if job.one_at_a_time])
+        for job in jobs:
+            self._events.announce_on_commit(JobUpdated(job.id, job.name))
+        return removed
 
     async def set_paused(self, actor: Actor, job: str, paused: bool) -> Schedule:
         actor.require(Role.OPERATOR, "pause and resume schedules")
         async with self._database.transaction():
             owner = await self._job(job)
-            state = await self._store.lock(int(owner.id))
+            state = (await self._store.lock([int(owner.id)])).get(int(owner.id))
             if state is None:
                 raise no_schedule(owner)
             if state.paused != paused:
                 # Read again: the job may have been paused while the lock was awaited.
-                owner, now = await self._job(owner.id), await self._store.now()
-                await self._save(owner, state._replace(paused=paused), now, state.timeline)
+                await self._edit([Edit(await self._job(owner.id), paused=paused)])
             return await self.get(owner.id)
 
-    async def follow_status(self, job: Job) -> None:
-        """In the transaction that paused or resumed the job."""
-        if state := await self._store.lock(int(job.id)):
-            await self._save(job, state, await self._store.now(), state.timeline)
+    async def hold(self, *jobs: Job) -> None:
+        """Before changing both limits and schedules, since a tick locks its schedule, then runs."""
+        await self._store.lock([int(job.id) for job in jobs])
 
-    async def end(self, job: Job) -> bool:
-        """Inside `changing()`. False if the job had no schedule."""
-        if state := await self._store.lock(int(job.id)):
-            await self._stopped(state, await self._store.now())
-            await self._store.remove(state.job_id)
-        return state is not None
+    async def follow_status(self, *jobs: Job) -> None:
+        """In the transaction that paused or resumed the jobs."""
+        await self._edit([Edit(job) for job in jobs])
 
-    async def _save(
-        self, job: Job, state: ScheduleState, now: datetime, timeline: Timeline
-    ) -> None:
-        cursor = state.next_tick_at
-        is_paused = state.paused or job.status == "paused"
-        if is_paused or not (cursor and timeline.goes_on(cursor, state.run_count)):
-            state = await self._stopped(state, now)
-            cursor = None if is_paused else timeline.first(now, state.last_tick_at, state.run_count)
-        await self._store.put(state._replace(timeline=timeline, next_tick_at=cursor))
-        self._events.announce_on_commit(JobUpdated(job.id, job.name))
-        if cursor and cursor - now < _SOON:
+    async def end(self, *jobs: Job) -> int:
+        """Inside `changing()`. Returns how many had a schedule."""
+        states = await self._store.lock([int(job.id) for job in jobs])
+        now = await self._store.now()
+        missed: list[Entry] = []
+        for state in states.values():
+            _stopped(state, now, missed)
+        await self._ledger.record(missed)
+        await self._store.remove(list(states))
+        return len(states)
+
+    async def _edit(self, edits: Sequence[Edit]) -> None:
+        stored = await self._store.lock([int(edit.job.id) for edit in edits])
+        now = await self._store.now()
+        missed: list[Entry] = []
+        states, regated = [], []
+        for edit in edits:
+            job = edit.job
+            state = stored.get(int(job.id))
+            if state is None and edit.definition:
+                state = ScheduleState(int(job.id), Timeline(edit.definition.in_utc(), now))
+            if state is None:
+                continue
+            state = _edited(state, edit, now, missed)
+            states.append(state)
+            if state.timeline.definition.one_at_a_time != job.one_at_a_time:
+                regated.append(state.job_id)
+            self._events.announce_on_commit(JobUpdated(job.id, job.name))
+        await self._ledger.record(missed)
+        await self._store.put(states)
+        await self._regate(regated)
+        if any(state.next_tick_at and state.next_tick_at - now < _SOON for state in states):
             self._database.after_commit(self._dispatcher.wake_relay)
 
-    async def _stopped(self, state: ScheduleState, now: datetime) -> ScheduleState:
-        """Without its cursor. Ticks that no scheduler has come to yet go down as missed."""
-        if state.next_tick_at and state.next_tick_at <= now:
-            overdue = state.timeline.overdue(state.next_tick_at, now)
-            await self._ledger.record([Entry(state.job_id, "missed", *overdue, None)])
-            state = state._replace(last_tick_at=overdue.last)
-        return state._replace(next_tick_at=None)
-
-    async def _regate(self, before: Job) -> None:
-        job = await self._job(before.id)
-        if job.gates != before.gates:
-            await self._admission.regate(job)
+    async def _regate(self, job_ids: Sequence[int]) -> None:
+        if job_ids:
+            await self._admission.regate(*await self._jobs.by_ids(job_ids))
 
     async def _job(self, reference: str) -> Job:
         return found(await self._jobs.find(reference), reference)
+
+
+def _edited(state: ScheduleState, edit: Edit, now: datetime, missed: list[Entry]) -> ScheduleState:
+    definition = edit.definition.in_utc() if edit.definition else state.timeline.definition
+    paused = state.paused if edit.paused is None else edit.paused
+    is_paused = paused or edit.job.status == "paused"
+    is_retimed = definition.timing != state.timeline.definition.timing
+    timeline = Timeline(definition, now if is_retimed else state.timeline.set_at)
+    run_count = 0 if is_retimed else state.run_count
+    cursor = state.next_tick_at
+    if is_retimed or is_paused or not (cursor and timeline.goes_on(cursor, run_count)):
+        state = _stopped(state, now, missed)
+        cursor = None if is_paused else timeline.first(now, state.last_tick_at, run_count)
+    return state._replace(
+        timeline=timeline, paused=paused, next_tick_at=cursor, run_count=run_count
+    )
+
+
+def _stopped(state: ScheduleState, now: datetime, missed: list[Entry]) -> ScheduleState:
+    """Without its cursor. Ticks that no scheduler has come to yet are added to `missed`."""
+    if state.next_tick_at and state.next_tick_at <= now:
+        overdue = state.timeline.overdue(state.next_tick_at, now)
+        missed.append(Entry(state.job_id, "missed", *overdue, None))
+        state = state._replace(last_tick_at=overdue.last)
+    return state._replace(next_tick_at=None)

@@ -97,7 +97,7 @@ class Ticking:
             raise InvalidInput("to", "is before from")
         owner = await self._jobs.get(job)
         async with self._database.transaction():
-            state = await self._store.lock(int(owner.id))
+            state = (await self._store.lock([int(owner.id)])).get(int(owner.id))
             if state is None:
                 raise no_schedule(owner)
             # From the cursor on, ticks are the scheduler's.

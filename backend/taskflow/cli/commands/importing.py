@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 import tzlocal
+from msgspec.structs import asdict
 
 from taskflow.cli.arguments import NAME, read_file
 from taskflow.cli.commands.files import dry_run_option, print_summary
@@ -12,7 +13,8 @@ from taskflow.cli.session import connect, current_settings
 from taskflow.domain.cron import zone_named
 from taskflow.domain.errors import InvalidInput
 from taskflow.domain.files.crontab import NAME_PREFIX, is_from_crontab, read_crontab
-from taskflow.domain.files.manifest import Manifest, written
+from taskflow.domain.files.manifest import JobEntry, Manifest, ScheduleEntry, written
+from taskflow.domain.jobs import Job
 
 _COLUMNS: Columns[dict[str, Any]] = {
     "LINE": lambda job: job["line"],
@@ -89,15 +91,22 @@ def crontab(
 def resume(host: str | None) -> None:
     """Resume every paused job that came from this machine's crontabs."""
     host = host or current_settings().hostname
-    jobs = connect().jobs
+    client = connect()
     paused = [
         job
-        for job in jobs.list(q=NAME_PREFIX, status="paused")
+        for job in client.jobs.list(q=NAME_PREFIX, status="paused")
         if job.host == host and is_from_crontab(job)
     ]
+    # As one file, so that all of them resume or none does.
+    client.files.apply(Manifest(jobs=[*map(_resumed, paused)]))
     for job in paused:
-        click.echo(plain(jobs.resume(job.id).name))
+        click.echo(plain(job.name))
     note(f"Resumed {counted(len(paused), 'job')} on {host}.")
+
+
+def _resumed(job: Job) -> JobEntry:
+    schedule = ScheduleEntry(**asdict(job.schedule.definition)) if job.schedule else None
+    return JobEntry(**asdict(job.definition), paused=False, schedule=schedule)
 
 
 def _local_zone() -> str:

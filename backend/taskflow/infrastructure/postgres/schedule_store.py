@@ -6,7 +6,6 @@ from typing import Any
 
 import msgspec
 from sqlalchemy import Select, case, delete, select
-from sqlalchemy.dialects.postgresql import insert
 
 from taskflow.application.ports.schedules import ScheduleState
 from taskflow.domain.jobs import LastRun
@@ -37,6 +36,18 @@ FROM unnest(
     $1::bigint[], $2::boolean[], $3::timestamptz[], $4::timestamptz[], $5::bigint[], $6::bigint[]
 ) AS new (job_id, {_PROGRESS})
 WHERE schedules.job_id = new.job_id
+"""
+
+_LOCK = f"{_STATES} WHERE job_id = ANY($1::bigint[]) ORDER BY job_id FOR UPDATE"
+
+_WRITTEN = ("set_at", "definition", "description", "one_at_a_time", *ScheduleState._fields[2:])
+_PUT = f"""
+INSERT INTO taskflow.schedules (job_id, {", ".join(_WRITTEN)})
+SELECT * FROM unnest(
+    $1::bigint[], $2::timestamptz[], $3::text[], $4::text[], $5::boolean[],
+    $6::boolean[], $7::timestamptz[], $8::timestamptz[], $9::bigint[], $10::bigint[]
+)
+ON CONFLICT (job_id) DO UPDATE SET {", ".join(f"{n} = excluded.{n}" for n in _WRITTEN)}
 """
 
 # Unfinished runs are not indexed by job, so of those only the schedule's own is found. The range
@@ -72,15 +83,10 @@ def _state(row: Any) -> ScheduleState:
     return ScheduleState(row[0], Timeline(_decode(row[1]), row[2]), *row[3:])
 
 
-def _values(state: ScheduleState) -> dict[str, Any]:
-    values = state._asdict()
-    definition, set_at = values.pop("timeline")
-    return values | {
-        "set_at": set_at,
-        "definition": msgspec.json.encode(definition).decode(),
-        "description": definition.in_words(),
-        "one_at_a_time": definition.one_at_a_time,
-    }
+def _row(state: ScheduleState) -> tuple[Any, ...]:
+    job_id, (definition, set_at), *progress = state
+    text = msgspec.json.encode(definition).decode()
+    return job_id, set_at, text, definition.in_words(), definition.one_at_a_time, *progress
 
 
 class PostgresScheduleStore:
@@ -107,22 +113,15 @@ class PostgresScheduleStore:
             for job_id, run_id, status, *times in await self._database.hot(LAST_RUNS, job_ids)
         }
 
-    async def lock(self, job_id: int) -> ScheduleState | None:
-        rows = await self._database.hot(f"{_STATES} WHERE job_id = $1 FOR UPDATE", job_id)
-        return _state(rows[0]) if rows else None
+    async def lock(self, job_ids: Collection[int]) -> dict[int, ScheduleState]:
+        return {row[0]: _state(row) for row in await self._database.hot(_LOCK, job_ids)}
 
-    async def add_many(self, states: Sequence[ScheduleState]) -> None:
-        await self._database.execute(insert(schedules).values([*map(_values, states)]))
+    async def put(self, states: Sequence[ScheduleState]) -> None:
+        if states:
+            await self._database.hot(_PUT, *columns([*map(_row, states)]))
 
-    async def put(self, state: ScheduleState) -> None:
-        values = _values(state)
-        new = insert(schedules).values(values)
-        await self._database.execute(
-            new.on_conflict_do_update(index_elements=["job_id"], set_=values)
-        )
-
-    async def remove(self, job_id: int) -> None:
-        await self._database.execute(delete(schedules).where(schedules.c.job_id == job_id))
+    async def remove(self, job_ids: Collection[int]) -> None:
+        await self._database.execute(delete(schedules).where(among(schedules.c.job_id, job_ids)))
 
     async def seconds_until_due(self) -> float | None:
         seconds: float | None = (await self._database.hot(NEXT_TICK))[0][0]
