@@ -14,7 +14,7 @@ from taskflow.application.ports.definitions import Transactions
 from taskflow.application.ports.gates import Gates, Moved
 from taskflow.domain.errors import Unavailable
 from taskflow.domain.jobs import Job
-from taskflow.domain.limits import Stage
+from taskflow.domain.limits import Gate, Stage
 from taskflow.domain.queues import Queue
 from taskflow.domain.settlement import Claim
 
@@ -55,12 +55,15 @@ class Admission:
         for name in plan.gate_names(claim.queue, claim.slot or "", only_rated=True):
             self._asked.post((name, claim.run_id))
 
-    async def regate(self, owner: Job | Queue, *, removed: bool = False) -> None:
-        """Call it in the transaction that changed the job or the queue."""
-        reference = int(owner.id) if isinstance(owner, Job) else owner.name
-        wanted = [] if removed else owner.gates
-        if await self._gates.replace(reference, wanted):
-            self._database.after_commit(partial(self._reconsider, reference, bool(wanted)))
+    async def regate(self, *owners: Job | Queue, removed: bool = False) -> None:
+        """Call it in the transaction that changed the jobs or the queues."""
+        wanted: dict[int | str, list[Gate]] = {
+            int(owner.id) if isinstance(owner, Job) else owner.name: [] if removed else owner.gates
+            for owner in owners
+        }
+        if wanted and (changed := await self._gates.replace(wanted)):
+            gated = [owner for owner in changed if wanted[owner]]
+            self._database.after_commit(partial(self._reconsider, changed, gated))
 
     async def gate_new(self, jobs: Iterable[Job]) -> None:
         """Call it in the transaction that created them. They have no runs to reconsider."""
@@ -86,14 +89,12 @@ class Admission:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._asked.flush(), 3)
 
-    async def _reconsider(self, owner: int | str, is_gated: bool) -> None:
-        if is_gated:
-            await self._gates.park(owner)
-        if isinstance(owner, str):
-            names = [f"queue {owner}"]
-        else:
-            keys = await self._gates.occupied(f"key {owner}", f"key {owner}!", 10 * _GATES_A_PASS)
-            names = [f"job {owner}", *keys]
+    async def _reconsider(self, owners: list[int | str], gated: list[int | str]) -> None:
+        if gated:
+            await self._gates.park(gated)
+        names = [f"{'queue' if isinstance(owner, str) else 'job'} {owner}" for owner in owners]
+        if keys := [f"key {owner}" for owner in owners if isinstance(owner, int)]:
+            names += await self._gates.occupied(min(keys), f"{max(keys)}!", 10 * _GATES_A_PASS)
         await self._admit(set(names), set())
         # Runs that went back to their first gate have freed slots elsewhere.
         self.nudge(await self._gates.occupied("", None, _GATES_A_PASS))

@@ -69,6 +69,7 @@ class Declarations:
             unstated = Declared(Declaration(name=job.name, handler=job.handler), [])
             before = (await self._jobs.declared([job.name])).get(job.name, unstated)
             definition = redeclared(job.definition, before.current, declaration)
+            await self._schedules.hold(job)
             await self._save(job, definition)
             await self._reschedule(job, before.current.schedule, declaration.schedule)
             digest = digest_of(declaration)

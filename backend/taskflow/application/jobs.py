@@ -112,6 +112,10 @@ class Jobs:
 
     async def redefine(self, actor: Actor, job: Job, definition: JobDefinition) -> Job:
         """In the transaction in which `job` was read."""
+        await self.check_redefinition(actor, job, definition)
+        return await self.save(job, definition)
+
+    async def check_redefinition(self, actor: Actor, job: Job, definition: JobDefinition) -> None:
         check_is_not_system(job)
         check_job_change(actor, job, definition)
         check_definition(definition)
@@ -119,7 +123,6 @@ class Jobs:
             await self._check_name_is_free(definition.name)
         if definition.handler != job.handler:
             await self._check_is_idle(job)
-        return await self.save(job, definition)
 
     async def pause(self, actor: Actor, reference: str) -> Job:
         return await self._set_status(actor, reference, "paused")
@@ -159,6 +162,17 @@ class Jobs:
         if job.gates != (old.gates if old else []):
             await self._admission.regate(job)
         return job
+
+    async def save_many(self, edits: Sequence[tuple[Job, JobDefinition, bool]]) -> list[Job]:
+        """As `save`, for jobs that exist. Each comes with whether it is to be paused."""
+        await self._queues.ensure({definition.queue for _, definition, _ in edits})
+        old = {job.id: job for job, _, _ in edits}
+        jobs = await self._store.replace_many(edits)
+        await self._schedules.follow_status(*(j for j in jobs if j.status != old[j.id].status))
+        await self._admission.regate(*(job for job in jobs if job.gates != old[job.id].gates))
+        for job in jobs:
+            self._events.announce_on_commit(JobUpdated(job.id, job.name))
+        return jobs
 
     async def _set_status(self, actor: Actor, reference: str, status: JobStatus) -> Job:
         actor.require(Role.OPERATOR, "pause and resume jobs")

@@ -48,6 +48,9 @@ class JobStore(Protocol):
 
     async def replace(self, job_id: str, definition: JobDefinition) -> Job: ...
 
+    async def replace_many(self, edits: Sequence[tuple[Job, JobDefinition, bool]]) -> list[Job]:
+        """Each with whether it is paused."""
+
     async def set_status(self, job_id: str, status: JobStatus) -> Job: ...
 
     async def remove(self, job_id: str) -> None: ...

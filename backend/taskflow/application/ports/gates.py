@@ -1,6 +1,6 @@
 """The gates that runs wait behind, for a pause or a limit."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
@@ -42,8 +42,8 @@ class Gates(Protocol):
     async def add(self, new: Sequence[Gate]) -> None:
         """For jobs that have no runs yet."""
 
-    async def replace(self, owner: int | str, wanted: Sequence[Gate]) -> bool:
-        """Set the gates of a job, by ID, or of a queue. Returns whether they changed."""
+    async def replace(self, wanted: Mapping[int | str, Sequence[Gate]]) -> list[int | str]:
+        """Set the gates of jobs, by ID, and of queues. Returns those whose gates changed."""
 
-    async def park(self, owner: int | str) -> None:
-        """Move its unstarted runs to their first gate."""
+    async def park(self, owners: Collection[int | str]) -> None:
+        """Move their unstarted runs to their first gate."""

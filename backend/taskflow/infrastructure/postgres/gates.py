@@ -1,15 +1,17 @@
 """Admission. A slot is a column of the run that holds it, so it goes when the run does."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import delete, insert, literal, select, update
+from sqlalchemy import ColumnElement, delete, insert, literal, select, update
 
 from taskflow.application.ports.gates import Admitted
 from taskflow.domain.limits import Gate, Stage
 from taskflow.infrastructure.postgres.database import Database
+from taskflow.infrastructure.postgres.expressions import among
 from taskflow.infrastructure.postgres.fragments import (
     MOVED,
     STEPS_GATE,
@@ -107,7 +109,7 @@ SELECT DISTINCT gate FROM freed
 _OWING = f"SELECT DISTINCT gate FROM taskflow.rate_tokens WHERE frees_at IS NULL LIMIT {_STEP}"
 
 # These scan the live table, so they are only ever run on a connection that plans afresh.
-_OWNED = "(job_id = $1 OR queue = $2)"
+_OWNED = "(job_id = ANY($1::bigint[]) OR queue = ANY($2::text[]))"
 _COUNT_RUNNING = f"""
 UPDATE taskflow.runs SET passed = 3, key_gate = substring({next_gate()} FROM '^key .*')
 WHERE id = ANY(ARRAY(
@@ -156,30 +158,32 @@ class PostgresGates:
     async def add(self, new: Sequence[Gate]) -> None:
         await self._database.execute(insert(gates).values([_row(gate) for gate in new]))
 
-    async def replace(self, owner: int | str, wanted: Sequence[Gate]) -> bool:
-        own = gates.c.job_id == owner if isinstance(owner, int) else gates.c.queue == owner
-        rows = [_row(gate) for gate in wanted]
-        old = await self._database.execute(select(gates).where(own).order_by(gates.c.stage))
-        before = [row._asdict() for row in old]
-        if before == rows:
-            return False
+    async def replace(self, wanted: Mapping[int | str, Sequence[Gate]]) -> list[int | str]:
+        before = defaultdict(list)
+        stored = select(gates).where(_owned_by(wanted)).order_by(gates.c.stage)
+        for old in await self._database.execute(stored):
+            before[old.queue or old.job_id].append(old._asdict())
+        changed = [owner for owner in wanted if before[owner] != [*map(_row, wanted[owner])]]
+        if not changed:
+            return []
+        new = [gate for owner in changed for gate in wanted[owner]]
         async with self._database.transaction(preamble=_LOCK):
-            await self._database.execute(delete(gates).where(own))
-            windows = {gate.name: gate.rate.per_ms for gate in wanted if gate.rate}
-            for row in before:
+            await self._database.execute(delete(gates).where(_owned_by(changed)))
+            windows = {gate.name: gate.rate.per_ms for gate in new if gate.rate}
+            for row in (row for owner in changed for row in before[owner]):
                 if row["rate_per_ms"] not in (None, windows.get(row["name"])):
                     await self._change_window(row["name"], windows.get(row["name"]))
-            if rows:
-                await self._database.execute(insert(gates).values(rows))
+            if new:
+                await self.add(new)
                 # What was admitted under the old limits has to ask again.
-                await self._park(owner, admitted=True)
-        return True
+                await self._park([owner for owner in changed if wanted[owner]], admitted=True)
+        return changed
 
-    async def park(self, owner: int | str) -> None:
-        await self._park(owner, admitted=False)
+    async def park(self, owners: Collection[int | str]) -> None:
+        await self._park(owners, admitted=False)
 
-    async def _park(self, owner: int | str, *, admitted: bool) -> None:
-        scope = (owner, None) if isinstance(owner, int) else (None, owner)
+    async def _park(self, owners: Collection[int | str], *, admitted: bool) -> None:
+        scope = _jobs_and_queues(owners)
         async with self._database.transaction():
             await self._database.hot(_COUNT_RUNNING, *scope)
             ids = [row[0] for row in await self._database.hot(_MISPLACED, *scope, admitted)]
@@ -197,6 +201,15 @@ class PostgresGates:
 
     async def _names(self, statement: str, *arguments: Any) -> list[str]:
         return [row[0] for row in await self._database.hot(statement, *arguments)]
+
+
+def _jobs_and_queues(owners: Collection[int | str]) -> tuple[list[int], list[str]]:
+    return [o for o in owners if isinstance(o, int)], [o for o in owners if isinstance(o, str)]
+
+
+def _owned_by(owners: Collection[int | str]) -> ColumnElement[bool]:
+    job_ids, queues = _jobs_and_queues(owners)
+    return among(gates.c.job_id, job_ids) | gates.c.queue.in_(queues)
 
 
 def _row(gate: Gate) -> dict[str, Any]:

@@ -10,12 +10,14 @@ from sqlalchemy import (
     Executable,
     Text,
     any_,
+    column,
     func,
     insert,
     literal,
     literal_column,
     select,
     update,
+    values,
 )
 from sqlalchemy.dialects.postgresql import ARRAY
 
@@ -106,6 +108,15 @@ class PostgresJobStore:
 
     async def replace(self, job_id: str, definition: JobDefinition) -> Job:
         return await self._update(job_id, **_values(definition))
+
+    async def replace_many(self, edits: Sequence[tuple[Job, JobDefinition, bool]]) -> list[Job]:
+        names = ("id", "name", "queue", "definition", "paused")
+        new = values(*(column(name, jobs.c[name].type) for name in names), name="new").data(
+            [(int(job.id), to.name, to.queue, to, paused) for job, to, paused in edits]
+        )
+        changed = {name: new.c[name] for name in names[1:]}
+        change = update(jobs).where(jobs.c.id == new.c.id).values(updated_at=func.now(), **changed)
+        return await self._fetch(change.returning(*_COLUMNS))
 
     async def set_status(self, job_id: str, status: JobStatus) -> Job:
         return await self._update(job_id, paused=status == "paused")
