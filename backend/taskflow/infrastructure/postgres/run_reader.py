@@ -1,6 +1,7 @@
 """Reads runs. Each statement covers both run tables, so a run on the move is never missed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from signal import Signals
 from typing import Any
 
 import msgspec
@@ -9,7 +10,6 @@ from sqlalchemy import (
     ColumnElement,
     Select,
     Subquery,
-    Table,
     Text,
     any_,
     cast,
@@ -24,9 +24,8 @@ from sqlalchemy import (
 from taskflow.domain.attempts import Attempt
 from taskflow.domain.logs import LogLine
 from taskflow.domain.runs import (
-    FINISHED,
+    MOST_AHEAD,
     NULL,
-    UNFINISHED,
     Run,
     RunFilter,
     RunResult,
@@ -36,13 +35,13 @@ from taskflow.domain.runs import (
 )
 from taskflow.infrastructure.postgres.database import AnyRow, Database
 from taskflow.infrastructure.postgres.expressions import among
+from taskflow.infrastructure.postgres.run_search import Search, id_range
 from taskflow.infrastructure.postgres.tables.base import Time
 from taskflow.infrastructure.postgres.tables.definitions import jobs
 from taskflow.infrastructure.postgres.tables.fleet import workers
 from taskflow.infrastructure.postgres.tables.runs import (
     attempts,
     finished_runs,
-    idempotency_keys,
     run_logs,
     runs,
 )
@@ -51,11 +50,25 @@ RECENT_LINES = 100
 RECENT_ATTEMPTS = 1000
 _MAX_INT = 2**31 - 1
 
+_IN_LINE = """
+SELECT FROM taskflow.runs
+WHERE route = ANY(ARRAY[$1]) AND due_at IS NULL AND gate IS NULL AND status = 'queued'
+"""
+# Two ranges of the index. As one comparison of rows, the scan would not stop at the run.
+AHEAD = f"""
+SELECT count(*) FROM (
+    ({_IN_LINE} AND -priority < $2 ORDER BY route, -priority, id LIMIT $4)
+    UNION ALL
+    ({_IN_LINE} AND -priority = $2 AND id < $3 ORDER BY route, -priority, id LIMIT $4)
+    LIMIT $4
+) AS ahead
+"""
+
 _SUMMARY = (
     *("id", "job_id", "queue", "status", "trigger", "priority", "attempt", "cancel_requested"),
     *("created_at", "due_at", "started_at", "finished_at", "overrides", "reason"),
 )
-_DETAIL = (*_SUMMARY, "payload", "result", "worker_id", "expires_at")
+_DETAIL = (*_SUMMARY, "payload", "result", "worker_id", "expires_at", "route")
 # What each table shows for a column that only the other has.
 _ABSENT: dict[str, ColumnElement[Any]] = {
     "cancel_requested": false(),
@@ -63,57 +76,44 @@ _ABSENT: dict[str, ColumnElement[Any]] = {
     "finished_at": cast(null(), Time),
     "reason": cast(null(), Text),
     "expires_at": cast(null(), Time),
+    "route": cast(null(), runs.c.route.type),
     "result": cast(null(), Text),
     "worker_id": cast(null(), runs.c.worker_id.type),
 }
 
 
-def _both_tables(
-    names: Sequence[str],
-    where: RunFilter,
-    narrow: Callable[[Select[Any], Table], Select[Any]] = lambda rows, _: rows,
-) -> Subquery:
+def _both_tables(names: Sequence[str], ids: Sequence[int] | Select[Any]) -> Subquery:
     parts = []
-    for table, statuses in ((runs, UNFINISHED), (finished_runs, FINISHED)):
+    for table in (runs, finished_runs):
         shown = [table.c[name] if name in table.c else _ABSENT[name].label(name) for name in names]
-        parts.append(narrow(select(*shown).where(*_conditions(table, statuses, where)), table))
+        if isinstance(ids, Select):
+            chosen = table.c.id == any_(func.array(ids.scalar_subquery()))
+        else:
+            chosen = among(table.c.id, ids)
+        parts.append(select(*shown).where(chosen))
     return union_all(*parts).subquery()
 
 
-def _conditions(
-    table: Table, statuses: Sequence[RunStatus], where: RunFilter
-) -> list[ColumnElement[bool]]:
-    conditions: list[ColumnElement[bool]] = []
-    if where.statuses:
-        wanted = [status for status in statuses if status in where.statuses]
-        conditions.append(table.c.status.in_(wanted) if wanted else false())
-    if where.ids is not None:
-        conditions.append(among(table.c.id, where.ids))
-    if where.key is not None:
-        keyed = select(func.unnest(idempotency_keys.c.run_ids)).where(
-            idempotency_keys.c.key == where.key
-        )
-        conditions.append(table.c.id == any_(func.array(keyed.scalar_subquery())))
-    if where.job_id is not None:
-        conditions.append(table.c.job_id == where.job_id)
-    if where.queue is not None:
-        conditions.append(table.c.queue == where.queue)
-    if where.since is not None:
-        conditions.append(table.c.created_at >= where.since)
-    if where.until is not None:
-        conditions.append(table.c.created_at < where.until)
-    return conditions
+def _last_report(run: Subquery, field: str) -> Select[Any]:
+    last = (attempts.c.run_id == run.c.id) & (attempts.c.number == run.c.attempt)
+    return select(attempts.c.report[field].astext).where(last)
 
 
 def _last_error(run: Subquery) -> ColumnElement[Any]:
-    last = (attempts.c.run_id == run.c.id) & (attempts.c.number == run.c.attempt)
-    error = select(attempts.c.report["error"].astext).where(last, run.c.status != "succeeded")
+    error = _last_report(run, "error").where(run.c.status != "succeeded")
     return func.coalesce(run.c.reason, error.scalar_subquery()).label("error")
 
 
 def _described(run: Subquery) -> Select[Any]:
-    job = select(jobs.c.name).where(jobs.c.id == run.c.job_id).scalar_subquery()
-    return select(run, job.label("job"), _last_error(run))
+    job = select(jobs.c.name).where(jobs.c.id == run.c.job_id).label("job")
+    ending = (_last_report(run, field).label(field) for field in ("exitCode", "signal"))
+    return select(run, job, _last_error(run), *ending)
+
+
+def _exit_code(row: AnyRow) -> int | None:
+    if row.signal:
+        return -int(Signals.__members__.get(row.signal, row.signal))
+    return int(row.exitCode) if row.exitCode else None
 
 
 def _summary_fields(row: AnyRow) -> dict[str, Any]:
@@ -128,6 +128,7 @@ def _summary_fields(row: AnyRow) -> dict[str, Any]:
         "priority": row.priority,
         "attempt": row.attempt,
         "error": row.error,
+        "exit_code": _exit_code(row),
         "cancel_requested": row.cancel_requested,
         "created_at": row.created_at,
         "run_at": row.due_at,
@@ -148,7 +149,7 @@ class PostgresRunReader:
         self._database = database
 
     async def get(self, run_id: int) -> Run | None:
-        run = _both_tables(_DETAIL, RunFilter(ids=(run_id,)))
+        run = _both_tables(_DETAIL, [run_id])
         worker = select(workers.c.name).where(workers.c.id == run.c.worker_id).scalar_subquery()
         found = await self._database.execute(_described(run).add_columns(worker.label("worker")))
         if (row := found.first()) is None:
@@ -164,30 +165,26 @@ class PostgresRunReader:
             result=Raw(row.result) if row.result else NULL,
             overrides=parse_overrides(row.overrides),
             expires_at=row.expires_at,
+            runs_ahead=await self._ahead_of(row) if row.status == RunStatus.QUEUED else None,
             attempts=history,
             logs=await self._recent_logs(run_id) if row.attempt else [],
         )
 
     async def page(self, where: RunFilter, before: int | None, limit: int) -> list[RunSummary]:
-        def newest(rows: Select[Any], table: Table) -> Select[Any]:
-            rows = rows if before is None else rows.where(table.c.id < before)
-            return rows.order_by(table.c.id.desc()).limit(limit)
-
-        run = _both_tables(_SUMMARY, where, newest)
-        rows = await self._database.execute(_described(run).order_by(run.c.id.desc()).limit(limit))
+        after, end = await id_range(self._database, where)
+        before = min((bound for bound in (before, end) if bound is not None), default=None)
+        found = Search(where, after, before, limit, newest_first=True).ids().cte()
+        run = _both_tables(_SUMMARY, select(found))
+        rows = await self._database.execute(_described(run).order_by(run.c.id.desc()))
         return [RunSummary(**_summary_fields(row)) for row in rows]
 
     async def ids(self, where: RunFilter, after: int, limit: int) -> list[int]:
-        def oldest(rows: Select[Any], table: Table) -> Select[Any]:
-            return rows.where(table.c.id > after).order_by(table.c.id).limit(limit)
-
-        run = _both_tables(["id"], where, oldest)
-        return await self._database.scalars(select(run).order_by(run.c.id).limit(limit))
+        start, before = await id_range(self._database, where)
+        search = Search(where, max(after, start or 0), before, limit, newest_first=False)
+        return await self._database.scalars(search.ids())
 
     async def results(self, ids: Sequence[int]) -> list[RunResult]:
-        run = _both_tables(
-            ["id", "status", "attempt", "result", "reason"], RunFilter(ids=tuple(ids))
-        )
+        run = _both_tables(["id", "status", "attempt", "result", "reason"], ids)
         rows = await self._database.execute(select(run, _last_error(run)))
         return [
             RunResult(str(row.id), RunStatus(row.status), Raw(row.result or "null"), row.error)
@@ -199,6 +196,10 @@ class PostgresRunReader:
         later = tuple_(*place) > tuple(min(number, _MAX_INT) for number in after)
         lines = select(run_logs).where(run_logs.c.run_id == run_id, later)
         return await self._database.structs(lines.order_by(*place).limit(limit), LogLine)
+
+    async def _ahead_of(self, run: AnyRow) -> int:
+        counted = await self._database.hot(AHEAD, run.route, -run.priority, run.id, MOST_AHEAD)
+        return int(counted[0][0])
 
     async def _recent_logs(self, run_id: int) -> list[LogLine]:
         newest_first = run_logs.c.attempt.desc(), run_logs.c.line.desc()
