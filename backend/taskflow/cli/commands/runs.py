@@ -1,5 +1,7 @@
 """Looking at runs, and cancelling and retrying them."""
 
+import codecs
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -33,7 +35,7 @@ from taskflow.cli.run_options import (
 from taskflow.cli.session import connect
 from taskflow.domain.attempts import Attempt
 from taskflow.domain.errors import Conflict, InvalidInput, NotFound
-from taskflow.domain.runs import Run, RunStatus, RunSummary
+from taskflow.domain.runs import MOST_AHEAD, Run, RunStatus, RunSummary
 
 _COLUMNS: Columns[RunSummary] = {
     "ID": lambda run: run.id,
@@ -82,10 +84,11 @@ def print_runs(found: Iterable[RunSummary], as_json: bool) -> None:
 
 @click.group()
 def runs() -> None:
-    """List, show, cancel and retry runs.
+    """List, show, export, cancel and retry runs.
 
     \b
     taskflow runs list --status running,retrying
+    taskflow runs export --since 7d > runs.csv
     taskflow runs cancel 41 42
     taskflow runs retry --job sync --status cancelled --since 2h
     """
@@ -99,6 +102,19 @@ def runs() -> None:
 def list_runs(as_json: bool, **where: Any) -> None:
     """List runs, newest first."""
     print_runs(connect().runs.list(**where), as_json)
+
+
+@runs.command()
+@filter_options
+@click.option("--key", type=KEY, help="Only those enqueued with this key.")
+def export(**where: Any) -> None:
+    """Print every run that matches as CSV, for a spreadsheet."""
+    pieces = connect().runs.export(**where)
+    if not sys.stdout.isatty():
+        sys.stdout.buffer.writelines(pieces)
+        return
+    for text in codecs.iterdecode(pieces, "utf-8-sig"):
+        click.echo(plain(text.replace("\r", ""), keep_lines=True), nl=False)
 
 
 @runs.command()
@@ -135,6 +151,7 @@ def _details(run: Run) -> dict[str, Any]:
         "Title": run.title,
         "Status": _status(run),
         "Queue": run.queue,
+        "Runs ahead": f"{MOST_AHEAD} or more" if run.runs_ahead == MOST_AHEAD else run.runs_ahead,
         "Host": run.overrides.host,
         "Priority": run.priority or None,
         "Trigger": run.trigger,

@@ -57,6 +57,14 @@ class Runs(Resource):
             if is_over:
                 return
 
+    def download_log(self, run: str) -> Iterator[bytes]:
+        """The whole log as a text file, in pieces."""
+        return self._http.download(f"runs/{segment(run)}/logs.txt")
+
+    def export(self, **where: Unpack[Filter]) -> Iterator[bytes]:
+        """Every run that matches as a CSV file, in pieces: `file.writelines(runs.export())`."""
+        return self._http.download("runs.csv", **where)
+
     def cancel(self, run: str) -> Run:
         return self._http.post(f"runs/{segment(run)}/cancel", Run)
 
