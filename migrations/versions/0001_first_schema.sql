@@ -66,7 +66,7 @@ CREATE TABLE taskflow.finished_runs (
     reason TEXT,
     PRIMARY KEY (id)
 );
-CREATE INDEX finished_runs_job ON taskflow.finished_runs (job_id, id);
+CREATE INDEX finished_runs_job ON taskflow.finished_runs (job_id, queue, status, id);
 CREATE INDEX finished_runs_unhandled ON taskflow.finished_runs (id) WHERE unhandled;
 CREATE INDEX finished_runs_unusual ON taskflow.finished_runs (status, id)
     WHERE status <> 'succeeded';

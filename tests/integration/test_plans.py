@@ -5,7 +5,7 @@ import json
 import asyncpg
 import pytest
 
-from taskflow.infrastructure.postgres import backlog, execution_store, gates
+from taskflow.infrastructure.postgres import backlog, execution_store, gates, run_reader
 from taskflow.infrastructure.postgres.database import HOT_PLANNER
 from tests.support import by_hand
 
@@ -18,6 +18,7 @@ STATEMENTS = {
     "next due": (backlog.NEXT_DUE, {"runs_due"}),
     "heads": (backlog.HEADS, {"runs_ready"}),
     "queued": (backlog.QUEUED_FROM, {"runs_ready"}),
+    "ahead": (run_reader.AHEAD, {"runs_ready"}),
     "occupied": (gates.OCCUPIED, {"runs_gated"}),
     **{
         f"admit {stage.name}": (

@@ -72,9 +72,12 @@ class Api(httpx.AsyncClient):
                 kind = str(response.status_code) if response.is_success else "default"
                 promised = operation["responses"][kind]
                 if response.content:
-                    schema = promised["content"][response.headers["content-type"]]["schema"]
+                    media_type = response.headers["content-type"].partition(";")[0]
+                    schema = promised["content"][media_type]["schema"]
                     whole = schema | {"components": document["components"]}
-                    Draft202012Validator(whole).validate(response.json())
+                    Draft202012Validator(whole).validate(
+                        response.json() if "json" in media_type else response.text
+                    )
 
 
 def bearer(token):

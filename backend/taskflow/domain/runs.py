@@ -28,6 +28,7 @@ from taskflow.domain.payloads import check_payload, check_value
 from taskflow.domain.retry import RetryOptions
 
 MAX_BULK = 10_000
+MOST_AHEAD = 10_000
 NULL = Raw(b"null")
 
 Trigger: TypeAlias = Literal["manual", "schedule", "backfill", "callback"]
@@ -192,6 +193,8 @@ class RunSummary(View, kw_only=True):
     priority: int
     attempt: int = 0
     error: str | None = None
+    exit_code: int | None = None
+    """Of its latest command. Negative for a signal: -9 is SIGKILL."""
     cancel_requested: bool = False
     created_at: datetime
     run_at: datetime | None = None
@@ -205,6 +208,8 @@ class Run(RunSummary, kw_only=True):
     result: Raw = msgspec.field(default_factory=lambda: NULL)
     overrides: Overrides = Overrides()
     expires_at: datetime | None = None
+    runs_ahead: int | None = None
+    """While it is queued: how many wait before it for the same workers, counted up to 10,000."""
     attempts: list[Attempt] = []
     logs: list[LogLine] = []
 

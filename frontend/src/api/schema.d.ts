@@ -660,6 +660,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs.csv": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ExportRuns
+         * @description Every run that matches, newest first, for a spreadsheet.
+         */
+        get: operations["export_runs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs/cancel": {
         parameters: {
             query?: never;
@@ -749,6 +769,26 @@ export interface paths {
         };
         /** GetLogs */
         get: operations["get_logs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{run}/logs.txt": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * DownloadLog
+         * @description The whole log, of every attempt.
+         */
+        get: operations["download_log"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1683,6 +1723,8 @@ export interface components {
             /** @default null */
             error: string | null;
             /** @default null */
+            exitCode: number | null;
+            /** @default null */
             expiresAt: string | null;
             /** @default null */
             finishedAt: string | null;
@@ -1699,6 +1741,8 @@ export interface components {
             result: unknown;
             /** @default null */
             runAt: string | null;
+            /** @default null */
+            runsAhead: number | null;
             /** @default null */
             startedAt: string | null;
             status: components["schemas"]["RunStatus"];
@@ -1775,6 +1819,8 @@ export interface components {
             durationMs: number | null;
             /** @default null */
             error: string | null;
+            /** @default null */
+            exitCode: number | null;
             /** @default null */
             finishedAt: string | null;
             id: string;
@@ -3424,6 +3470,46 @@ export interface operations {
             };
         };
     };
+    export_runs: {
+        parameters: {
+            query?: {
+                job?: string | null;
+                queue?: string | null;
+                /** @description Repeated, or comma-separated. */
+                status?: string[] | null;
+                /** @description Created at or after. */
+                since?: string | null;
+                /** @description Created before. */
+                until?: string | null;
+                /** @description Their idempotency key. */
+                key?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A row for each run. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     cancel_runs: {
         parameters: {
             query?: never;
@@ -3574,6 +3660,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_LogLine_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    download_log: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The log as it was written. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
                 };
             };
             /** @description An error. */

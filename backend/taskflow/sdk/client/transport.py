@@ -1,7 +1,7 @@
 """Requests in, structs or errors out."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import datetime
 from typing import Any, TypeVar, cast
 from urllib.parse import quote
@@ -84,16 +84,11 @@ class Http:
         key: str | None = None,
     ) -> T:
         check_value(body, "")
-        parameters = {
-            name: value.isoformat() if isinstance(value, datetime) else value
-            for name, value in without_nones(dict(query or {})).items()
-        }
-        check_value(parameters, "")
         with self._reaching():
             response = self._client.request(
                 method,
                 path,
-                params=parameters,
+                params=_parameters(query or {}),
                 content=None if body is None else msgspec.json.encode(body),
                 headers=None if key is None else {b"Idempotency-Key": _quoted(key)},
             )
@@ -101,14 +96,18 @@ class Http:
 
     def stream(self, path: str, **query: Any) -> httpx.Response:
         """A successful response with its body unread. The caller closes it."""
-        check_value(query, "")
         with self._reaching():
-            request = self._client.build_request("GET", path, params=query)
+            request = self._client.build_request("GET", path, params=_parameters(query))
             response = self._client.send(request, stream=True)
             if not response.is_success:
                 response.read()
                 self._decoded(response, type(None))
         return response
+
+    def download(self, path: str, **query: Any) -> Iterator[bytes]:
+        """Raises `Unavailable` if it is cut short."""
+        with closing(self.stream(path, **query)) as response, self._reaching():
+            yield from response.iter_bytes()
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
@@ -132,6 +131,15 @@ class Http:
 
     def close(self) -> None:
         self._client.close()
+
+
+def _parameters(query: Mapping[str, Any]) -> dict[str, Any]:
+    parameters = {
+        name: value.isoformat() if isinstance(value, datetime) else value
+        for name, value in without_nones(dict(query)).items()
+    }
+    check_value(parameters, "")
+    return parameters
 
 
 def _checked(token: str) -> str:

@@ -98,7 +98,7 @@ finished_runs = Table(
     Column("result", Text),
     # Why TaskFlow itself cancelled it.
     Column("reason", Text),
-    Index("finished_runs_job", "job_id", "id"),
+    Index("finished_runs_job", "job_id", "queue", "status", "id"),
     Index("finished_runs_unusual", "status", "id", postgresql_where=text("status <> 'succeeded'")),
     Index("finished_runs_unhandled", "id", postgresql_where=text("unhandled")),
 )
