@@ -3,15 +3,14 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Table, cast, delete, func, null, select, union_all
+from sqlalchemy import ColumnElement, Table, delete, func, select, union_all
 
 from taskflow.application.ports.runs import QueueLoad
 from taskflow.domain.analytics import Analytics, Bucket
-from taskflow.domain.runs import FINISHED, RunStatus
+from taskflow.domain.runs import RunStatus
+from taskflow.infrastructure.postgres.census import Census
 from taskflow.infrastructure.postgres.database import Database
-from taskflow.infrastructure.postgres.tables.base import Time
 from taskflow.infrastructure.postgres.tables.counters import counter_deltas, counter_rollups
-from taskflow.infrastructure.postgres.tables.runs import runs
 
 _FOLD_STEP = 20_000
 _MINUTES_KEPT = timedelta(days=2)
@@ -44,6 +43,7 @@ SELECT count(*) FROM taken
 class PostgresCounters:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._census = Census(database)
 
     async def fold(self) -> bool:
         return bool((await self._database.hot(_FOLD, _FOLD_STEP))[0][0] == _FOLD_STEP)
@@ -66,38 +66,14 @@ class PostgresCounters:
         )
 
     async def counts(self, job_id: int | None, queue: str | None) -> dict[RunStatus, int]:
-        loads = (await self._loads({"job_id": job_id, "queue": queue})).values()
+        loads = (await self._census.loads(job_id, queue)).values()
         return {status: sum(load.counts[status] for load in loads) for status in RunStatus}
 
     async def of_queues(self) -> dict[str, QueueLoad]:
-        return await self._loads({})
+        return await self._census.loads(None, None)
 
-    async def _loads(self, scope: dict[str, Any]) -> dict[str, QueueLoad]:
-        rollups, deltas, never = counter_rollups.c, counter_deltas.c, cast(null(), Time)
-        # One statement, so that a run which finishes meanwhile is counted exactly once.
-        parts = union_all(
-            select(rollups.queue, rollups.counter, rollups.amount, never.label("oldest")).where(
-                rollups.span == "total", rollups.counter.in_(FINISHED), *_in(counter_rollups, scope)
-            ),
-            select(deltas.queue, deltas.counter, deltas.amount, never).where(
-                deltas.counter.in_(FINISHED), *_in(counter_deltas, scope)
-            ),
-            select(runs.c.queue, runs.c.status, func.count(), func.min(runs.c.ready_at))
-            .where(*_in(runs, scope))
-            .group_by(runs.c.queue, runs.c.status),
-        ).subquery()
-        keys = parts.c.queue, parts.c.counter
-        waited = func.now() - func.min(parts.c.oldest)
-        loads: dict[str, QueueLoad] = {}
-        for queue, status, amount, wait in await self._database.execute(
-            select(*keys, func.sum(parts.c.amount), waited).group_by(*keys)
-        ):
-            counts, longest = loads.get(queue) or (dict.fromkeys(RunStatus, 0), None)
-            counts[RunStatus(status)] = int(amount)
-            if status in (RunStatus.QUEUED, RunStatus.WAITING):
-                longest = max(longest or 0, wait.total_seconds() * 1000)
-            loads[queue] = QueueLoad(counts, longest)
-        return loads
+    async def close(self) -> None:
+        await self._census.close()
 
     async def _series(
         self, span: str, last: datetime, length: int, scope: dict[str, Any]
