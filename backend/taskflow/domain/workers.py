@@ -25,6 +25,30 @@ class Worker(WorkerProfile, kw_only=True):
     running: int
     started_at: datetime
     heartbeat_at: datetime
+    cpu_percent: float | None
+    """As of its last sample."""
+    memory_bytes: int | None
+
+
+class WorkerSample(View):
+    """What all of a worker's processes used."""
+
+    worker_id: str
+    at: datetime
+    cpu_percent: float
+    """100 is one whole core."""
+    memory_bytes: int
+    """Resident."""
+
+
+class WorkerRun(View):
+    """A run that a worker is executing."""
+
+    id: str
+    job: str
+    queue: str
+    attempt: int
+    started_at: datetime
 
 
 class WorkerLine(View):
@@ -41,3 +65,10 @@ class Readiness(View):
 
     postgres: bool
     redis: bool
+
+
+class Server(View):
+    """The process that answered."""
+
+    version: str
+    started_at: datetime

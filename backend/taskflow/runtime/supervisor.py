@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 from taskflow.application.events import Events
 from taskflow.application.patience import patiently
-from taskflow.application.ports.workers import WorkerStore
+from taskflow.application.ports.workers import SAMPLE_INTERVAL, WorkerStore
 from taskflow.application.recovery import Recovery
 from taskflow.domain.errors import StartupError, Unavailable
 from taskflow.domain.events import WorkerHeartbeat
@@ -15,6 +15,7 @@ from taskflow.domain.workers import WorkerProfile, WorkerStatus
 from taskflow.runtime.executor_process import ExecutorProcess
 from taskflow.runtime.loops import Loop, running
 from taskflow.runtime.reports import PULSE_INTERVAL, Ready
+from taskflow.runtime.sampler import Sampler
 from taskflow.runtime.shutdown import Shutdown
 from taskflow.runtime.worker_log import WorkerLog
 
@@ -37,6 +38,7 @@ class Supervisor:
         leases: WorkerStore,
         recovery: Recovery,
         worker_log: WorkerLog,
+        sampler: Sampler,
         spawn: Callable[[int], Awaitable[ExecutorProcess]],
         processes: int,
         drain_time: float,
@@ -47,6 +49,7 @@ class Supervisor:
         self._leases = leases
         self._recovery = recovery
         self._log = worker_log
+        self._sampler = sampler
         self._spawn = spawn
         self._wanted = processes
         self._drain_time = drain_time
@@ -75,7 +78,8 @@ class Supervisor:
             if self._refusal:
                 log.error("the app does not load", extra={"cause": self._refusal})
             await self._beat()
-            await stack.enter_async_context(running([self._staffing]))
+            sampling = Loop("samples", self._sample, SAMPLE_INTERVAL)
+            await stack.enter_async_context(running([self._staffing, sampling]))
             yield ready
 
     def reload(self) -> None:
@@ -165,6 +169,10 @@ class Supervisor:
         self._events.announce(
             WorkerHeartbeat(str(self._worker_id), self._profile.name, self._status, busy)
         )
+
+    async def _sample(self) -> float:
+        pids = [executor.pid for executor in self._executors]
+        return await self._sampler.sample(self._worker_id, pids)
 
     async def _kill_unresponsive(self) -> None:
         """A handler may block its executor for as long as it likes, but not past a deadline."""

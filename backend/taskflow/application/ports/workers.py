@@ -5,9 +5,18 @@ from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from taskflow.application.ports.execution import Ticket
-from taskflow.domain.workers import Worker, WorkerLine, WorkerProfile, WorkerStatus
+from taskflow.domain.workers import (
+    Worker,
+    WorkerLine,
+    WorkerProfile,
+    WorkerRun,
+    WorkerSample,
+    WorkerStatus,
+)
 
 KEPT_LINES = 1000
+# In seconds. A sample lists every process of the machine, which an idle worker must hardly feel.
+SAMPLE_INTERVAL = 15
 
 
 class NewWorkerLine(NamedTuple):
@@ -40,6 +49,15 @@ class WorkerStore(Protocol):
     async def last_lines(self, worker_id: int, limit: int) -> list[WorkerLine]: ...
 
     async def lines_after(self, worker_id: int, number: int, limit: int) -> list[WorkerLine]: ...
+
+    async def add_sample(self, worker_id: int, cpu_percent: float, memory_bytes: int) -> None:
+        """Only a day's worth stays."""
+
+    async def samples(self, worker_id: int | None, seconds: int, step: int) -> list[WorkerSample]:
+        """Of one worker or of the live ones, oldest first: each step's mean CPU and most memory."""
+
+    async def current_runs(self, worker_id: int) -> list[WorkerRun]:
+        """The longest-running first."""
 
     async def clock(self) -> ServerClock: ...
 

@@ -18,15 +18,24 @@ from taskflow.cli.output import (
 from taskflow.cli.session import connect
 from taskflow.domain.documents import MAX_PAGE, is_id
 from taskflow.domain.errors import InvalidInput, NotFound
-from taskflow.domain.workers import Worker, WorkerLine
+from taskflow.domain.workers import Worker, WorkerLine, WorkerRun
 
 _COLUMNS: Columns[Worker] = {
     "WORKER": lambda worker: worker.id,
     "STATUS": lambda worker: worker.status,
     "NAME": lambda worker: worker.name,
     "BUSY": lambda worker: f"{worker.running}/{worker.concurrency}",
+    "CPU": lambda worker: None if worker.cpu_percent is None else f"{worker.cpu_percent:.0f}%",
+    "MEMORY": lambda worker: worker.memory_bytes and f"{worker.memory_bytes / 1e6:.0f} MB",
     "STARTED": lambda worker: worker.started_at,
     "QUEUES": lambda worker: ",".join(worker.queues) or "all",
+}
+_RUN_COLUMNS: Columns[WorkerRun] = {
+    "RUN": lambda run: run.id,
+    "JOB": lambda run: run.job,
+    "QUEUE": lambda run: run.queue,
+    "ATTEMPT": lambda run: run.attempt,
+    "STARTED": lambda run: run.started_at,
 }
 
 
@@ -78,6 +87,14 @@ def logs(worker: str | None, follow: bool, lines: int, as_json: bool) -> None:
     """
     found = connect().workers.logs(_worker_id(worker), last=lines, follow=follow)
     print_log(found, _print_line, as_json, follow)
+
+
+@workers.command()
+@click.argument("worker", required=False)
+@json_option
+def runs(worker: str | None, as_json: bool) -> None:
+    """List the runs that a worker is executing."""
+    print_list(connect().workers.runs(_worker_id(worker)), _RUN_COLUMNS, as_json, "runs")
 
 
 def _print_line(line: WorkerLine) -> None:

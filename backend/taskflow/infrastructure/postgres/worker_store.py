@@ -4,17 +4,44 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 import msgspec
-from sqlalchemy import case, delete, exists, func, insert, literal, select, update
+from sqlalchemy import (
+    case,
+    delete,
+    exists,
+    func,
+    insert,
+    literal,
+    literal_column,
+    select,
+    true,
+    update,
+)
 
 from taskflow.application.ports.execution import Ticket
 from taskflow.application.ports.workers import KEPT_LINES, NewWorkerLine, ServerClock
-from taskflow.domain.workers import Worker, WorkerLine, WorkerProfile, WorkerStatus
+from taskflow.domain.runs import RunStatus
+from taskflow.domain.workers import (
+    Worker,
+    WorkerLine,
+    WorkerProfile,
+    WorkerRun,
+    WorkerSample,
+    WorkerStatus,
+)
 from taskflow.infrastructure.postgres.database import Database, columns
 from taskflow.infrastructure.postgres.expressions import as_text
-from taskflow.infrastructure.postgres.tables.fleet import executors, worker_logs, workers
+from taskflow.infrastructure.postgres.tables.definitions import jobs
+from taskflow.infrastructure.postgres.tables.fleet import (
+    executors,
+    worker_logs,
+    worker_samples,
+    workers,
+)
+from taskflow.infrastructure.postgres.tables.runs import runs
 
 _LISTED_FOR = timedelta(days=1)
 _LOG_KEPT_FOR = timedelta(days=7)
+_SAMPLES_KEPT_FOR = timedelta(days=1)
 # Attempts name their worker by its row.
 _KEPT_FOR = timedelta(days=400)
 
@@ -23,11 +50,23 @@ _TICKET = executors.c["id", "worker_id", "epoch"]
 
 # Shown as lost as soon as its lease is out, even if nobody has recovered it yet.
 _LEASE_END = workers.c.heartbeat_at + workers.c.lease_ms * literal(timedelta(milliseconds=1))
-_WORKERS = select(
-    as_text(workers.c.id),
-    case((_LIVE & (func.now() > _LEASE_END), "lost"), else_=workers.c.status).label("status"),
-    *(column for column in workers.c if column.name not in ("id", "status")),
-).order_by(workers.c.id.desc())
+_LAST_SAMPLE = (
+    select(*worker_samples.c["cpu_percent", "memory_bytes"])
+    .where(worker_samples.c.worker_id == workers.c.id)
+    .order_by(worker_samples.c.at.desc())
+    .limit(1)
+    .lateral()
+)
+_WORKERS = (
+    select(
+        as_text(workers.c.id),
+        case((_LIVE & (func.now() > _LEASE_END), "lost"), else_=workers.c.status).label("status"),
+        *(column for column in workers.c if column.name not in ("id", "status")),
+        _LAST_SAMPLE,
+    )
+    .select_from(workers.outerjoin(_LAST_SAMPLE, true()))
+    .order_by(workers.c.id.desc())
+)
 _LINES = select(as_text(worker_logs.c.id), *worker_logs.c["at", "level", "message"])
 
 # An executor that enlists while its worker is being marked is not seen yet. The next pass gets it.
@@ -58,6 +97,14 @@ INSERT INTO taskflow.worker_logs (worker_id, id, at, level, message)
 SELECT $1, id, to_timestamp(at), level, message
 FROM unnest($3::bigint[], $4::float8[], $5::text[], $6::text[]) AS line(id, at, level, message)
 ON CONFLICT DO NOTHING
+"""
+
+_ADD_SAMPLE = """
+WITH trimmed AS (
+    DELETE FROM taskflow.worker_samples WHERE worker_id = $1 AND at < now() - $2::interval
+)
+INSERT INTO taskflow.worker_samples (worker_id, at, cpu_percent, memory_bytes)
+VALUES ($1, now(), $3, $4)
 """
 
 
@@ -98,6 +145,42 @@ class PostgresWorkerStore:
         in_order = later.order_by(worker_logs.c.id)
         return await self._database.structs(in_order.limit(limit), WorkerLine)
 
+    async def add_sample(self, worker_id: int, cpu_percent: float, memory_bytes: int) -> None:
+        await self._database.hot(
+            _ADD_SAMPLE, worker_id, _SAMPLES_KEPT_FOR, cpu_percent, memory_bytes
+        )
+
+    async def samples(self, worker_id: int | None, seconds: int, step: int) -> list[WorkerSample]:
+        sample = worker_samples.c
+        chosen = _LIVE if worker_id is None else workers.c.id == worker_id
+        # Steps start at the same instants for every worker, so that their points line up.
+        steps = func.floor(func.date_part("epoch", sample.at) / step)
+        start = func.to_timestamp(steps * step).label("at")
+        return await self._database.structs(
+            select(
+                as_text(sample.worker_id),
+                start,
+                func.avg(sample.cpu_percent).label("cpu_percent"),
+                func.max(sample.memory_bytes).label("memory_bytes"),
+            )
+            .where(
+                sample.worker_id.in_(select(workers.c.id).where(chosen)),
+                sample.at > func.now() - timedelta(seconds=seconds),
+            )
+            .group_by(sample.worker_id, literal_column("2"))
+            .order_by(literal_column("2"), sample.worker_id),
+            WorkerSample,
+        )
+
+    async def current_runs(self, worker_id: int) -> list[WorkerRun]:
+        job = select(jobs.c.name).where(jobs.c.id == runs.c.job_id).scalar_subquery()
+        return await self._database.structs(
+            select(as_text(runs.c.id), job.label("job"), *runs.c["queue", "attempt", "started_at"])
+            .where(runs.c.worker_id == worker_id, runs.c.status == RunStatus.RUNNING)
+            .order_by(runs.c.started_at, runs.c.id),
+            WorkerRun,
+        )
+
     async def clock(self) -> ServerClock:
         rows = await self._database.hot("SELECT now(), pg_postmaster_start_time()")
         return ServerClock(*rows[0])
@@ -106,8 +189,9 @@ class PostgresWorkerStore:
         return [row[0] for row in await self._database.hot(_EXPIRE, since, until)]
 
     async def prune(self) -> None:
-        gone = select(workers.c.id).where(workers.c.heartbeat_at < func.now() - _LOG_KEPT_FOR)
-        await self._database.execute(delete(worker_logs).where(worker_logs.c.worker_id.in_(gone)))
+        for table, kept_for in ((worker_logs, _LOG_KEPT_FOR), (worker_samples, _SAMPLES_KEPT_FOR)):
+            gone = select(workers.c.id).where(workers.c.heartbeat_at < func.now() - kept_for)
+            await self._database.execute(delete(table).where(table.c.worker_id.in_(gone)))
         old = workers.c.heartbeat_at < func.now() - _KEPT_FOR
         await self._database.execute(delete(workers).where(old, ~_LIVE))
 

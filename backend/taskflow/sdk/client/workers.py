@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from taskflow.domain.documents import Page
-from taskflow.domain.workers import Worker, WorkerLine
+from taskflow.domain.workers import Worker, WorkerLine, WorkerRun, WorkerSample
 from taskflow.sdk.client.transport import Resource, segment
 
 LIVE = ("online", "draining")
@@ -27,6 +27,15 @@ class Workers(Resource):
             for line in self._http.items(path, WorkerLine, None, cursor=cursor):
                 cursor = line.id
                 yield line
+
+    def runs(self, worker: str) -> Iterator[WorkerRun]:
+        """What it is executing now."""
+        return iter(self._http.get(f"workers/{segment(worker)}/runs", Page[WorkerRun]).items)
+
+    def samples(self, worker: str | None = None, *, minutes: int = 60) -> Iterator[WorkerSample]:
+        """CPU and memory over time, of one worker or of every live one."""
+        page = self._http.get("worker-samples", Page[WorkerSample], worker=worker, minutes=minutes)
+        return iter(page.items)
 
     def list(self) -> Iterator[Worker]:
         return self._http.items("workers", Worker, None)

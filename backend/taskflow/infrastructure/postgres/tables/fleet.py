@@ -4,6 +4,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Double,
     Index,
     Integer,
     Table,
@@ -47,6 +48,15 @@ worker_logs = Table(
     required("at", Time),
     required("level", Key),
     required("message", Text),
+)
+
+worker_samples = Table(
+    "worker_samples",
+    metadata,
+    Column("worker_id", BigInteger, primary_key=True),
+    Column("at", Time, primary_key=True),
+    required("cpu_percent", Double),
+    required("memory_bytes", BigInteger),
 )
 
 executors = Table(
