@@ -1,9 +1,11 @@
-"""What an open dashboard's subscription costs a draining worker."""
+"""What an open dashboard costs a draining worker."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from threading import Thread
+from threading import Event, Thread
 
+from tests.bench.features.pages import OVERVIEW, rest_client
 from tests.bench.processes import BenchError
 from tests.bench.stack import stack
 from tests.bench.systems import COMMON_SLOTS
@@ -12,11 +14,11 @@ from tests.support.listeners import over_socket_io
 
 RUNS = 150_000
 
-ROWS = [Row("Drain with a subscriber to every event", "open", "/s", "at least", 0.9, "unwatched")]
+ROWS = [Row("Drain with the overview open", "open", "/s", "at least", 0.9, "unwatched")]
 
 
 def measure(trials):
-    return {"unwatched": _drain(trials, nullcontext), "open": _drain(trials, _subscribed)}
+    return {"unwatched": _drain(trials, nullcontext), "open": _drain(trials, _open)}
 
 
 def _drain(trials, watching):
@@ -25,6 +27,27 @@ def _drain(trials, watching):
         ours.fill("work", [{"n": 0}] * RUNS)
         with watching(ours):
             return ours.drain_rate(ours.worker(COMMON_SLOTS), RUNS)
+
+
+@contextmanager
+def _open(ours):
+    """Refetch once a second, as the overview does while events arrive."""
+    closed = Event()
+
+    def refetch():
+        with rest_client(ours) as http:
+            while not closed.is_set():
+                for path in OVERVIEW:
+                    http.get(path).raise_for_status()
+                closed.wait(1)
+
+    with _subscribed(ours), ThreadPoolExecutor(1) as pool:
+        refetching = pool.submit(refetch)
+        try:
+            yield
+        finally:
+            closed.set()
+        refetching.result()
 
 
 @contextmanager
