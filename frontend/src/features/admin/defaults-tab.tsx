@@ -1,0 +1,149 @@
+import { api, type Schemas } from "@/api/client";
+import { useApi } from "@/api/queries";
+import { mergePatch } from "@/lib/json";
+import { DurationField, NumberField, SelectField, TextField } from "@/ui/fields";
+import { FieldGroup, FieldRow, Form } from "@/ui/form";
+import type { FormValues } from "@/ui/form-values";
+import { Card } from "@/ui/layout";
+import { Loaded } from "@/ui/states";
+import { toast } from "@/ui/toast";
+
+type Defaults = Schemas["Defaults"];
+
+const BACKOFFS = [
+  { value: "", label: "Not set (exponential)" },
+  { value: "exponential", label: "Exponential" },
+  { value: "fixed", label: "Fixed" },
+];
+
+const CALLBACKS = [
+  ["onSuccess", "On success"],
+  ["onDeadLetter", "On dead letter"],
+  ["onCancel", "On cancel"],
+] as const;
+
+type Callback = NonNullable<Defaults["callbacks"]>["onSuccess"];
+
+const urlOf = (callback: Callback) => (typeof callback === "string" ? callback : callback?.url);
+
+function read(values: FormValues, before: Defaults) {
+  const callbacks = CALLBACKS.flatMap(([event]) => {
+    const [url, old] = [values.text(`callbacks.${event}`), before.callbacks?.[event]];
+    // One that was given headers or a signing secret keeps them.
+    return url ? [[event, old && typeof old === "object" ? { ...old, url } : url]] : [];
+  });
+  return {
+    priority: values.number("priority"),
+    timeoutMs: values.duration("timeoutMs"),
+    retry: {
+      maxAttempts: values.number("retry.maxAttempts"),
+      backoff: values.text("retry.backoff"),
+      delayMs: values.duration("retry.delayMs"),
+      factor: values.number("retry.factor"),
+      maxDelayMs: values.duration("retry.maxDelayMs"),
+      jitter: values.number("retry.jitter"),
+    },
+    callbacks: callbacks.length ? Object.fromEntries(callbacks) : undefined,
+  };
+}
+
+export function DefaultsTab() {
+  return (
+    <Card title="Stored defaults" className="max-w-3xl">
+      <Loaded query={useApi("/config")}>
+        {/* Filled in afresh when they change, so that the form never shows what no longer holds. */}
+        {(defaults) => <DefaultsForm key={JSON.stringify(defaults)} defaults={defaults} />}
+      </Loaded>
+    </Card>
+  );
+}
+
+function DefaultsForm({ defaults }: { defaults: Defaults }) {
+  const { priority, timeoutMs, retry, callbacks } = defaults;
+
+  async function save(values: FormValues) {
+    await api.patch("/config", { body: mergePatch(defaults, read(values, defaults)) });
+    toast.success("Saved the defaults");
+  }
+
+  return (
+    <Form submit="Save defaults" onSubmit={save}>
+      <p className="text-muted">
+        Every job inherits these, unless it or its queue sets its own. A blank field leaves the
+        built-in value.
+      </p>
+      <FieldRow>
+        <NumberField
+          name="priority"
+          label="Priority"
+          placeholder="0"
+          hint="From -100 to 100, higher first."
+          defaultValue={priority}
+        />
+        <DurationField
+          name="timeoutMs"
+          label="Timeout"
+          placeholder="1h"
+          hint="Built in: 30s for HTTP, none for commands."
+          defaultMs={timeoutMs}
+        />
+      </FieldRow>
+      <FieldGroup title="Retries">
+        <FieldRow>
+          <NumberField
+            name="retry.maxAttempts"
+            label="Attempts"
+            placeholder="3"
+            hint="Built in: 1 for commands."
+            defaultValue={retry?.maxAttempts}
+          />
+          <SelectField
+            name="retry.backoff"
+            label="Backoff"
+            options={BACKOFFS}
+            defaultValue={retry?.backoff ?? ""}
+          />
+          <NumberField
+            name="retry.factor"
+            label="Factor"
+            placeholder="2"
+            defaultValue={retry?.factor}
+          />
+        </FieldRow>
+        <FieldRow>
+          <DurationField
+            name="retry.delayMs"
+            label="First delay"
+            placeholder="1s"
+            defaultMs={retry?.delayMs}
+          />
+          <DurationField
+            name="retry.maxDelayMs"
+            label="Longest delay"
+            placeholder="1h"
+            defaultMs={retry?.maxDelayMs}
+          />
+          <NumberField
+            name="retry.jitter"
+            label="Jitter"
+            placeholder="0.1"
+            hint="From 0 to 1."
+            defaultValue={retry?.jitter}
+          />
+        </FieldRow>
+      </FieldGroup>
+      <FieldGroup title="Callbacks">
+        {CALLBACKS.map(([event, label]) => (
+          <TextField
+            key={event}
+            name={`callbacks.${event}`}
+            label={label}
+            placeholder="https://"
+            mono
+            defaultValue={urlOf(callbacks?.[event])}
+          />
+        ))}
+      </FieldGroup>
+    </Form>
+  );
+}

@@ -1,0 +1,46 @@
+from playwright.async_api import expect
+
+from taskflow.infrastructure.instances import local_server
+from tests.support.browser import PHONE, assert_accessible, until_live
+from tests.support.rest import over_the_network
+
+
+async def test_an_empty_install_runs_a_first_job_and_the_overview_goes_live(fleet, visit):
+    server = fleet.server("--no-worker")
+    page = await visit("/", None, base_url=server.url)
+    token = local_server(fleet.settings.home)[1]
+    await page.evaluate("(token) => localStorage.setItem('taskflow.token', token)", token)
+    await page.reload()
+    await until_live(page)
+    await expect(page.get_by_text("TaskFlow 0.")).to_contain_text("up for")
+    await assert_accessible(page)
+
+    counts = page.get_by_role("region", name="Runs by status")
+    attention = page.get_by_role("region", name="Needs attention")
+    await page.get_by_role("button", name="Run a first job").click()
+    await expect(counts).to_contain_text("Queued1")
+    await expect(attention).to_contain_text("No worker is online")
+
+    fleet.worker()
+    await expect(counts).to_contain_text("Succeeded1")
+    await expect(attention).to_have_text("Nothing needs attention.")
+    await expect(page.get_by_role("table", name="Runs")).to_contain_text("hello-taskflow")
+    await expect(page.get_by_text("0 of 10 slots in use")).to_be_visible()
+
+    async with over_the_network(fleet) as api:
+        run = await api.enqueue(await api.job("fail"), maxAttempts=1)
+        await expect(attention).to_contain_text("1 new dead letter")
+        await assert_accessible(page)
+        await page.get_by_role("button", name="Retry dead letters").click()
+        await page.get_by_role("button", name="Retry all").click()
+        await expect(page.get_by_text("Retrying 1 run")).to_be_visible()
+        assert (await api.finished(run))["attempt"] == 2
+
+
+async def test_a_viewer_on_a_phone_is_offered_no_actions(visit, live_api):
+    await live_api.finished(await live_api.enqueue(await live_api.job("fail"), maxAttempts=1))
+    page = await visit("/", "viewer", viewport=PHONE)
+    await expect(page.get_by_role("region", name="Needs attention")).to_contain_text("dead letter")
+    await expect(page.get_by_role("button", name="Retry dead letters")).to_have_count(0)
+    await expect(page.get_by_role("link", name="Enqueue a job")).to_have_count(0)
+    await assert_accessible(page)
