@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from datetime import UTC, datetime
 from functools import partial
+from importlib.metadata import version
 
 import msgspec
 
@@ -39,7 +41,7 @@ from taskflow.domain.errors import Unavailable
 from taskflow.domain.http_calls import HTTP
 from taskflow.domain.jobs import Declaration
 from taskflow.domain.routes import Abilities
-from taskflow.domain.workers import Readiness, WorkerProfile
+from taskflow.domain.workers import Readiness, Server, WorkerProfile
 from taskflow.infrastructure.cipher import AesCipher
 from taskflow.infrastructure.embedded.home import attach
 from taskflow.infrastructure.handlers.basic import BASIC_HANDLERS
@@ -76,6 +78,7 @@ from taskflow.runtime.maintenance import maintenance_loops
 from taskflow.runtime.ownership import Ownership
 from taskflow.runtime.recorder import Recorder
 from taskflow.runtime.relay import Relay
+from taskflow.runtime.sampler import Sampler
 from taskflow.runtime.scheduler import Scheduler
 from taskflow.runtime.supervisor import Supervisor
 from taskflow.runtime.worker_log import WorkerLog
@@ -225,6 +228,7 @@ class Services:
     async def aclose(self) -> None:
         await self._http.aclose()
         await self.results.close()
+        await self.counters.close()
         await self._borrowing.close()
         await self.admission.flush()
         await self.dispatcher.flush()
@@ -289,6 +293,7 @@ class Services:
             feed=Feed(self.transport, auth.authenticate),
             workers=Workers(self.workers),
             counters=self.counters,
+            server=Server(version("taskflow-jobs"), datetime.now(UTC)),
             readiness=self._readiness,
         )
 
@@ -309,6 +314,7 @@ class Services:
             leases,
             self.recovery,
             log,
+            Sampler(self.workers),
             spawn,
             settings.processes,
             settings.drain_time,

@@ -20,7 +20,7 @@ from taskflow.application.secrets import Secrets
 from taskflow.application.ticking import Ticking
 from taskflow.application.users import Users
 from taskflow.application.workers import Workers
-from taskflow.domain.workers import Readiness
+from taskflow.domain.workers import Readiness, Server
 
 
 @dataclass(frozen=True)
@@ -43,4 +43,5 @@ class UseCases:
     workers: Workers
     # Every role may read these, so they need no use case of their own.
     counters: Counters
+    server: Server
     readiness: Callable[[], Awaitable[Readiness]]

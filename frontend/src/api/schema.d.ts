@@ -909,6 +909,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/server": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetServer
+         * @description The version of the server that answers, and when it started.
+         */
+        get: operations["get_server"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/ticks": {
         parameters: {
             query?: never;
@@ -969,6 +989,26 @@ export interface paths {
         patch: operations["update_user"];
         trace?: never;
     };
+    "/api/v1/worker-samples": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListWorkerSamples
+         * @description CPU and memory in the last minutes, oldest first, merged into about 120 points a worker.
+         */
+        get: operations["list_worker_samples"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workers": {
         parameters: {
             query?: never;
@@ -1018,6 +1058,26 @@ export interface paths {
          * @description The worker's own log, oldest first. With no cursor, its last lines.
          */
         get: operations["get_worker_logs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workers/{worker}/runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListWorkerRuns
+         * @description All that it is executing now, the longest-running first.
+         */
+        get: operations["list_worker_runs"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1523,6 +1583,18 @@ export interface components {
             /** @default null */
             nextCursor: string | null;
         };
+        /** Page[WorkerRun] */
+        Page_WorkerRun_: {
+            items: components["schemas"]["WorkerRun"][];
+            /** @default null */
+            nextCursor: string | null;
+        };
+        /** Page[WorkerSample] */
+        Page_WorkerSample_: {
+            items: components["schemas"]["WorkerSample"][];
+            /** @default null */
+            nextCursor: string | null;
+        };
         /** Page[Worker] */
         Page_Worker_: {
             items: components["schemas"]["Worker"][];
@@ -1981,6 +2053,14 @@ export interface components {
             /** @default null */
             until?: string | null;
         };
+        /**
+         * Server
+         * @description The process that answered.
+         */
+        Server: {
+            startedAt: string;
+            version: string;
+        };
         /** Session */
         Session: {
             token: string;
@@ -2030,11 +2110,13 @@ export interface components {
         /** Worker */
         Worker: {
             concurrency: number;
+            cpuPercent: number | null;
             handlers: string[];
             heartbeatAt: string;
             host: string;
             id: string;
             leaseMs: number;
+            memoryBytes: number | null;
             name: string;
             pid: number;
             queues: string[];
@@ -2062,6 +2144,27 @@ export interface components {
             id: string;
             level: string;
             message: string;
+        };
+        /**
+         * WorkerRun
+         * @description A run that a worker is executing.
+         */
+        WorkerRun: {
+            attempt: number;
+            id: string;
+            job: string;
+            queue: string;
+            startedAt: string;
+        };
+        /**
+         * WorkerSample
+         * @description What all of a worker's processes used.
+         */
+        WorkerSample: {
+            at: string;
+            cpuPercent: number;
+            memoryBytes: number;
+            workerId: string;
         };
     };
     responses: never;
@@ -3937,6 +4040,35 @@ export interface operations {
             };
         };
     };
+    get_server: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Server"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_ticks: {
         parameters: {
             query?: {
@@ -4134,6 +4266,39 @@ export interface operations {
             };
         };
     };
+    list_worker_samples: {
+        parameters: {
+            query?: {
+                /** @description An ID or a name. By default, every live worker. */
+                worker?: string | null;
+                minutes?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_WorkerSample_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_workers: {
         parameters: {
             query?: {
@@ -4220,6 +4385,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_WorkerLine_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_worker_runs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                worker: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_WorkerRun_"];
                 };
             };
             /** @description An error. */

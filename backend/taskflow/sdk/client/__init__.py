@@ -4,6 +4,7 @@ from typing import Self
 
 from taskflow.domain.analytics import Analytics
 from taskflow.domain.users import Actor, Login, Session
+from taskflow.domain.workers import Server
 from taskflow.sdk.client.commands import Commands
 from taskflow.sdk.client.config import Config
 from taskflow.sdk.client.events import EventStream
@@ -52,6 +53,9 @@ class Client:
 
     def me(self) -> Actor:
         return self._http.get("me", Actor)
+
+    def server(self) -> Server:
+        return self._http.get("server", Server)
 
     def analytics(self, *, job: str | None = None, queue: str | None = None) -> Analytics:
         return self._http.get("analytics", Analytics, job=job, queue=queue)
