@@ -8,6 +8,7 @@ from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 from taskflow.api.rest.request import Call, Cursor, Limit
 from taskflow.domain.documents import Page
 from taskflow.domain.jobs import Job, JobDefinition, JobFilter, JobStatus
+from taskflow.domain.percentiles import Percentiles
 
 
 @get("/jobs")
@@ -59,4 +60,19 @@ async def resume_job(request: Call, job: FromPath[str]) -> Job:
     return await request.use.jobs.resume(request.user, job)
 
 
-handlers = [list_jobs, create_job, get_job, update_job, remove_job, pause_job, resume_job]
+@get("/jobs/{job:str}/durations")
+async def get_job_durations(request: Call, job: FromPath[str]) -> Percentiles:
+    """Over its latest 1,000 finished runs, less those that were cancelled."""
+    return await request.use.durations.of_job(int((await request.use.jobs.get(job)).id))
+
+
+handlers = [
+    list_jobs,
+    create_job,
+    get_job,
+    update_job,
+    remove_job,
+    pause_job,
+    resume_job,
+    get_job_durations,
+]

@@ -1,0 +1,66 @@
+"""Percentiles of a job's durations, and what its pages cost when there are many runs."""
+
+import json
+
+import asyncpg
+
+from taskflow.infrastructure.postgres.database import HOT_PLANNER
+from taskflow.infrastructure.postgres.durations import PERCENTILES
+from taskflow.infrastructure.postgres.schedule_store import LAST_RUNS
+
+# Run number n took n milliseconds.
+FINISH = """
+INSERT INTO taskflow.finished_runs (id, job_id, created_at, started_at, finished_at, attempt,
+    priority, isolated, unhandled, status, trigger, queue, payload)
+SELECT n, $1, now(), now(), now() + n * interval '1 ms', 1, 0, false, false, $2, 'manual',
+    'default', 'null'
+FROM generate_series($3::int, $4::int) AS n
+"""
+
+
+async def new_job(api):
+    return int((await api.ok("GET", f"jobs/{await api.job()}"))["id"])
+
+
+async def test_percentiles_cover_the_latest_runs_that_ran_to_their_end(api, sql):
+    job, other = await new_job(api), await new_job(api)
+
+    async def durations():
+        return list((await api.ok("GET", f"jobs/{job}/durations")).values())
+
+    assert await durations() == [0, None, None, None, None, None]
+    await sql.execute(FINISH, job, "succeeded", 1, 90)
+    await sql.execute(FINISH, job, "dead_lettered", 91, 100)
+    await sql.execute(FINISH, job, "cancelled", 101, 150)
+    await sql.execute(FINISH, other, "succeeded", 151, 200)
+    assert await durations() == [100, 50, 90, 95, 99, 100]
+
+    await sql.execute(FINISH, job, "succeeded", 1001, 2000)
+    assert await durations() == [1000, 1500, 1900, 1950, 1990, 2000]
+    assert await api.refusal("GET", "jobs/nothing/durations") == (404, None)
+
+
+def rows_read(node):
+    own = node["Actual Rows"] + node.get("Rows Removed by Filter", 0)
+    is_scan = node.get("Relation Name") == "finished_runs"
+    return is_scan * own * node["Actual Loops"] + sum(map(rows_read, node.get("Plans", ())))
+
+
+async def test_the_runs_that_are_read_do_not_grow_with_the_history(api, sql, settings):
+    busy, idle = await new_job(api), await new_job(api)
+    await sql.execute(FINISH, busy, "succeeded", 1, 20_000)
+    await sql.execute("ANALYZE taskflow.finished_runs")
+
+    hot = await asyncpg.connect(settings.database_url, server_settings=HOT_PLANNER)
+    try:
+        for statement, arguments, expected in (
+            (PERCENTILES, f"{busy}, 1000", 1000),
+            (PERCENTILES, f"{idle}, 1000", 0),
+            (LAST_RUNS, f"ARRAY[{busy}]", 1),
+            (LAST_RUNS, f"ARRAY[{idle}]", 0),
+        ):
+            await hot.execute(f"DEALLOCATE ALL; PREPARE hot AS {statement}")
+            plan = await hot.fetchval(f"EXPLAIN (ANALYZE, FORMAT JSON) EXECUTE hot ({arguments})")
+            assert rows_read(json.loads(plan)[0]["Plan"]) == expected
+    finally:
+        await hot.close()
