@@ -1,0 +1,36 @@
+import { Download, Upload } from "lucide-react";
+import { useState } from "react";
+import { api } from "@/api/client";
+import { saveFile } from "@/lib/download";
+import { useAction } from "@/ui/action";
+import { Button, buttonClass } from "@/ui/button";
+import { Menu, MenuItem } from "@/ui/menu";
+import { ImportDialog } from "./import-dialog";
+
+export function FileActions() {
+  const [importing, setImporting] = useState(false);
+  const save = useAction(async (format: "yaml" | "json") =>
+    saveFile(`taskflow.${format}`, await api.blob("/export", { query: { format } })),
+  );
+  return (
+    <>
+      <Menu
+        label="Export"
+        className={`${buttonClass()} relative`}
+        trigger={
+          <>
+            <Download />
+            <span aria-hidden>Export</span>
+          </>
+        }
+      >
+        <MenuItem onSelect={() => save.mutate("yaml")}>Everything, as YAML</MenuItem>
+        <MenuItem onSelect={() => save.mutate("json")}>Everything, as JSON</MenuItem>
+      </Menu>
+      <Button icon={Upload} onClick={() => setImporting(true)}>
+        Import
+      </Button>
+      {importing && <ImportDialog onClose={() => setImporting(false)} />}
+    </>
+  );
+}

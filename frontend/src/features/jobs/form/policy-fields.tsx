@@ -1,0 +1,142 @@
+import { DurationField, NumberField, SelectField, TextField } from "@/ui/fields";
+import { Fold } from "@/ui/fold";
+import { FieldGroup, FieldRow } from "@/ui/form";
+import { RateFields } from "@/ui/rate-fields";
+import type { Job } from "../job";
+import { CALLBACKS, hasAny } from "./definition";
+import { EndpointFields } from "./handler-fields";
+
+const INHERITED = "Inherited";
+
+/** What a job of any kind may set. */
+export function PolicyFields({ job = {} }: { job?: Partial<Job> }) {
+  const { retry, timeoutMs, priority, host, expiresInMs, limits, callbacks } = job;
+  return (
+    <>
+      <Fold title="Retries and timeout" isSet={hasAny({ ...retry, timeoutMs })}>
+        <FieldRow>
+          <DurationField
+            name="timeoutMs"
+            label="Timeout"
+            hint="For each attempt."
+            defaultMs={timeoutMs}
+          />
+          <NumberField
+            name="retry.maxAttempts"
+            label="Attempts"
+            placeholder={INHERITED}
+            hint="The first one included."
+            defaultValue={retry?.maxAttempts}
+          />
+          <SelectField
+            name="retry.backoff"
+            label="Backoff"
+            options={[
+              { value: "", label: INHERITED },
+              { value: "exponential", label: "Exponential" },
+              { value: "fixed", label: "Fixed" },
+            ]}
+            defaultValue={retry?.backoff ?? ""}
+          />
+        </FieldRow>
+        <FieldRow>
+          <DurationField name="retry.delayMs" label="First delay" defaultMs={retry?.delayMs} />
+          <DurationField
+            name="retry.maxDelayMs"
+            label="Longest delay"
+            defaultMs={retry?.maxDelayMs}
+          />
+          <NumberField
+            name="retry.factor"
+            label="Factor"
+            placeholder={INHERITED}
+            defaultValue={retry?.factor}
+          />
+          <NumberField
+            name="retry.jitter"
+            label="Jitter"
+            placeholder={INHERITED}
+            hint="From 0 to 1."
+            defaultValue={retry?.jitter}
+          />
+        </FieldRow>
+      </Fold>
+      <Fold title="Priority, host and expiry" isSet={hasAny({ priority, host, expiresInMs })}>
+        <FieldRow>
+          <NumberField
+            name="priority"
+            label="Priority"
+            placeholder={INHERITED}
+            hint="From -100 to 100. Higher runs first."
+            defaultValue={priority}
+          />
+          <TextField
+            name="host"
+            label="Host"
+            placeholder="Any"
+            hint="Only workers with this hostname run it."
+            defaultValue={host ?? ""}
+          />
+          <DurationField
+            name="expiresInMs"
+            label="Expires after"
+            hint="No attempt starts this long after a run fell due."
+            defaultMs={expiresInMs}
+          />
+        </FieldRow>
+      </Fold>
+      <Fold title="Limits" isSet={hasAny(limits)}>
+        <FieldRow>
+          <NumberField
+            name="limits.concurrency"
+            label="Runs at once"
+            placeholder="No limit"
+            hint="Across all workers."
+            defaultValue={limits?.concurrency}
+          />
+          <RateFields name="limits.rate" label="Rate limit" period="Period" rate={limits?.rate} />
+        </FieldRow>
+        <TextField
+          name="limits.key"
+          label="Key"
+          mono
+          placeholder="customer"
+          hint="A field of the payload. The limits below apply to each of its values."
+          defaultValue={limits?.key ?? ""}
+        />
+        <FieldRow>
+          <NumberField
+            name="limits.keyConcurrency"
+            label="At once per key"
+            placeholder="No limit"
+            defaultValue={limits?.keyConcurrency}
+          />
+          <RateFields
+            name="limits.keyRate"
+            label="Rate per key"
+            period="Period per key"
+            rate={limits?.keyRate}
+          />
+        </FieldRow>
+      </Fold>
+      <Fold title="Callbacks" isSet={hasAny(callbacks)}>
+        {Object.entries(CALLBACKS).map(([event, title]) => {
+          const target = callbacks?.[event as keyof typeof CALLBACKS];
+          const endpoint = typeof target === "string" ? { url: target } : (target ?? {});
+          return (
+            <FieldGroup key={event} title={title}>
+              <TextField
+                name={`callbacks.${event}.url`}
+                label="Address to call"
+                mono
+                placeholder={INHERITED}
+                defaultValue={typeof target === "string" ? target : target?.url}
+              />
+              <EndpointFields name={`callbacks.${event}`} endpoint={endpoint} />
+            </FieldGroup>
+          );
+        })}
+      </Fold>
+    </>
+  );
+}
