@@ -12,7 +12,7 @@ export const COLUMNS: Column<Job>[] = [
     className: "w-full max-w-0",
     cell: (job) => (
       <>
-        <div className="flex items-center gap-2">
+        <div className="flex flex-wrap items-center gap-x-2">
           <JobLink job={job.name} className="link truncate font-medium" />
           {job.status === "paused" && <StatusBadge status="paused" />}
         </div>
@@ -39,7 +39,7 @@ export const COLUMNS: Column<Job>[] = [
     header: "Schedule",
     from: "xl",
     cell: ({ schedule }) => (
-      <div className="w-52 truncate" title={schedule?.description}>
+      <div className="line-clamp-2 w-64 whitespace-normal" title={schedule?.description}>
         {schedule?.description ?? <Blank />}
       </div>
     ),

@@ -23,7 +23,18 @@ export function JobStats({ job }: { job: Job }) {
   const next = job.schedule?.nextTickAt;
   return (
     <Stats>
-      <Stat label="Next run" hint={next ? <Time at={next} /> : whyNoTick(job)}>
+      <Stat
+        label="Next run"
+        hint={
+          next ? (
+            <span className="*:whitespace-normal">
+              <Time at={next} />
+            </span>
+          ) : (
+            whyNoTick(job)
+          )
+        }
+      >
         {next ? <Countdown to={next} /> : <Blank />}
       </Stat>
       <Stat

@@ -91,7 +91,7 @@ export function CronBuilder({ stored, timezone }: { stored?: string | null; time
           label="Expression"
           mono
           required
-          hint="Minute, hour, day, month, weekday. A sixth field, first, is seconds."
+          hint="[Second] minute hour day month weekday"
           value={cron}
           onChange={(event) => write(event.target.value)}
         />

@@ -174,7 +174,7 @@ function Preview({ stored }: { stored: Definition }) {
           )}
           <ol className="grid gap-0.5">
             {answer?.ticks?.map((at) => (
-              <li key={at} className="flex justify-between gap-4">
+              <li key={at} className="grid grid-cols-[1fr_auto] gap-4 sm:grid-cols-[1fr_1fr_auto]">
                 <Time at={at} />
                 <span className="text-muted tabular-nums max-sm:hidden">
                   {formatUtc(at).replace(".000", "")}
