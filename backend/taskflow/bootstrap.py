@@ -52,6 +52,7 @@ from taskflow.infrastructure.postgres.backlog import PostgresBacklog, PostgresDe
 from taskflow.infrastructure.postgres.borrowing import PostgresBorrowing
 from taskflow.infrastructure.postgres.counters import PostgresCounters
 from taskflow.infrastructure.postgres.database import Database
+from taskflow.infrastructure.postgres.durations import PostgresDurations
 from taskflow.infrastructure.postgres.exclusive_keys import PostgresExclusiveKeys
 from taskflow.infrastructure.postgres.execution_store import PostgresExecutionStore
 from taskflow.infrastructure.postgres.gates import PostgresGates
@@ -294,6 +295,7 @@ class Services:
             workers=Workers(self.workers),
             counters=self.counters,
             server=Server(version("taskflow-jobs"), datetime.now(UTC)),
+            durations=PostgresDurations(self.database),
             readiness=self._readiness,
         )
 

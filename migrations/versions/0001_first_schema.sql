@@ -232,6 +232,7 @@ CREATE TABLE taskflow.ticks (
     PRIMARY KEY (id)
 );
 CREATE INDEX ticks_job ON taskflow.ticks (job_id, id);
+CREATE INDEX ticks_job_unusual ON taskflow.ticks (outcome, job_id, id) WHERE outcome <> 'ran';
 CREATE INDEX ticks_unusual ON taskflow.ticks (outcome, id) WHERE outcome <> 'ran';
 
 CREATE TABLE taskflow.users (

@@ -109,6 +109,13 @@ def test_options_define_and_change_an_http_job(taskflow, name):
     taskflow(f"jobs show {name}", code=3)
 
 
+def test_a_job_is_shown_with_its_durations(taskflow, name):
+    taskflow(f"jobs create {name} --handler noop")
+    assert "Durations" not in taskflow(f"jobs show {name}").stdout
+    taskflow(f"enqueue {name} --wait")
+    assert "over 1 run\n" in taskflow(f"jobs show {name}").stdout
+
+
 def test_a_dead_letter_is_listed_replayed_and_purged(taskflow, tmp_path, name):
     taskflow(f"jobs create {name} -- cat report.txt")
     first, second = (taskflow(f"enqueue {name}").stdout.strip() for _ in range(2))

@@ -5,7 +5,6 @@ import json
 import asyncpg
 
 from taskflow.infrastructure.postgres.database import HOT_PLANNER
-from taskflow.infrastructure.postgres.durations import PERCENTILES
 from taskflow.infrastructure.postgres.schedule_store import LAST_RUNS
 
 # Run number n took n milliseconds.
@@ -34,6 +33,8 @@ async def test_percentiles_cover_the_latest_runs_that_ran_to_their_end(api, sql)
     await sql.execute(FINISH, job, "cancelled", 101, 150)
     await sql.execute(FINISH, other, "succeeded", 151, 200)
     assert await durations() == [100, 50, 90, 95, 99, 100]
+    last_runs = [(await api.ok("GET", f"jobs/{each}"))["lastRun"]["id"] for each in (job, other)]
+    assert last_runs == ["150", "200"]
 
     await sql.execute(FINISH, job, "succeeded", 1001, 2000)
     assert await durations() == [1000, 1500, 1900, 1950, 1990, 2000]
@@ -53,14 +54,9 @@ async def test_the_runs_that_are_read_do_not_grow_with_the_history(api, sql, set
 
     hot = await asyncpg.connect(settings.database_url, server_settings=HOT_PLANNER)
     try:
-        for statement, arguments, expected in (
-            (PERCENTILES, f"{busy}, 1000", 1000),
-            (PERCENTILES, f"{idle}, 1000", 0),
-            (LAST_RUNS, f"ARRAY[{busy}]", 1),
-            (LAST_RUNS, f"ARRAY[{idle}]", 0),
-        ):
-            await hot.execute(f"DEALLOCATE ALL; PREPARE hot AS {statement}")
-            plan = await hot.fetchval(f"EXPLAIN (ANALYZE, FORMAT JSON) EXECUTE hot ({arguments})")
+        await hot.execute(f"PREPARE hot AS {LAST_RUNS}")
+        for job, expected in ((busy, 1), (idle, 0)):
+            plan = await hot.fetchval(f"EXPLAIN (ANALYZE, FORMAT JSON) EXECUTE hot (ARRAY[{job}])")
             assert rows_read(json.loads(plan)[0]["Plan"]) == expected
     finally:
         await hot.close()

@@ -11,6 +11,7 @@ from taskflow.application.enqueuing import Enqueuing
 from taskflow.application.exporting import Exporting
 from taskflow.application.feed import Feed
 from taskflow.application.jobs import Jobs
+from taskflow.application.ports.durations import Durations
 from taskflow.application.ports.runs import Counters
 from taskflow.application.queues import Queues
 from taskflow.application.results import Results
@@ -44,4 +45,5 @@ class UseCases:
     # Every role may read these, so they need no use case of their own.
     counters: Counters
     server: Server
+    durations: Durations
     readiness: Callable[[], Awaitable[Readiness]]

@@ -53,7 +53,7 @@ async function send(method: Method, template: string, options: AnyOptions = {}) 
     encodeURIComponent(String(options.path?.[name])),
   );
   const bearer = token.get();
-  const body = JSON.stringify(options.body);
+  const body = options.body instanceof Blob ? options.body : JSON.stringify(options.body);
   const response = await fetch(PREFIX + path + stringifySearch(options.query ?? {}), {
     method: method.toUpperCase(),
     headers: {

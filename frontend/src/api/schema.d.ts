@@ -304,6 +304,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/jobs/{job}/durations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetJobDurations
+         * @description Over its latest 1,000 finished runs, less those that were cancelled.
+         */
+        get: operations["get_job_durations"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/jobs/{job}/pause": {
         parameters: {
             query?: never;
@@ -1606,6 +1626,18 @@ export interface components {
             currentPassword: string;
             password: string;
         };
+        /**
+         * Percentiles
+         * @description Of last attempts. Each is a real run's duration, or null when `count` is 0.
+         */
+        Percentiles: {
+            count: number;
+            maxMs: number | null;
+            p50Ms: number | null;
+            p90Ms: number | null;
+            p95Ms: number | null;
+            p99Ms: number | null;
+        };
         /** Preview */
         Preview: {
             description: string;
@@ -2790,6 +2822,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Backfill"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_job_durations: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Percentiles"];
                 };
             };
             /** @description An error. */

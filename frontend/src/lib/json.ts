@@ -10,7 +10,7 @@ declare global {
 /** A number that JavaScript would not write back as it was, such as 2^53+1 or 1.0. */
 type RawNumber = { readonly rawJSON: string };
 
-const USERS_DATA = new Set(["payload", "result", "config"]);
+const USERS_DATA = new Set(["payload", "result", "config", "differences"]);
 
 export function parseJson(text: string): unknown {
   return JSON.parse(text, (_key, value, context?: { source: string }) =>

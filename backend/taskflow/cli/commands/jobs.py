@@ -32,6 +32,7 @@ from taskflow.cli.output import (
     Columns,
     compact_json,
     confirm,
+    counted,
     duration,
     json_option,
     note,
@@ -46,6 +47,7 @@ from taskflow.domain.commands import COMMAND
 from taskflow.domain.http_calls import HTTP, Method
 from taskflow.domain.jobs import Job
 from taskflow.domain.limits import format_rate
+from taskflow.domain.percentiles import Percentiles
 
 _METHODS = click.Choice(get_args(Method), case_sensitive=False)
 _FIELDS = (
@@ -117,7 +119,8 @@ def list_jobs(as_json: bool, **where: Any) -> None:
 @json_option
 def show(job: str, as_json: bool) -> None:
     """Show a job. What is not listed is inherited."""
-    found = connect().jobs.get(job)
+    client = connect()
+    found = client.jobs.get(job)
     if as_json:
         print_json(found)
         return
@@ -131,6 +134,7 @@ def show(job: str, as_json: bool) -> None:
             "Schedule": found.schedule and found.schedule.description,
             "Next tick": found.schedule and found.schedule.next_tick_at,
             "Last run": found.last_run and f"{found.last_run.id}, {found.last_run.status}",
+            "Durations": _durations(client.jobs.durations(found.id)),
             "Handler": found.handler,
             "Does": _action(found),
             "Config": compact_json(found.config or None),
@@ -153,6 +157,14 @@ def show(job: str, as_json: bool) -> None:
             "Callbacks": compact_json(found.callbacks),
         }
     )
+
+
+def _durations(took: Percentiles) -> str | None:
+    if not took.count:
+        return None
+    ranks = {"p50": took.p50_ms, "p95": took.p95_ms, "p99": took.p99_ms, "max": took.max_ms}
+    shown = ", ".join(f"{rank} {duration(ms)}" for rank, ms in ranks.items())
+    return f"{shown} over {counted(took.count, 'run')}"
 
 
 def _action(job: Job) -> str | None:

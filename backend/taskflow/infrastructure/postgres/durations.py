@@ -1,20 +1,15 @@
 """How long runs took."""
 
-from taskflow.domain.percentiles import LATEST_RUNS, Percentiles
-from taskflow.infrastructure.postgres.database import Database
+from sqlalchemy import Float, any_, cast, func, select
+from sqlalchemy.dialects.postgresql import array
 
-# The range keeps the planner off the primary key, which it would walk to the end for a job that
-# seldom ran. Cancelled runs are dropped after the limit, so a million of them cost nothing.
-PERCENTILES = """
-SELECT count(ms), percentile_disc('{0.5, 0.9, 0.95, 0.99, 1}'::float8[])
-    WITHIN GROUP (ORDER BY ms)
-FROM (
-    SELECT status, (extract(epoch FROM finished_at - started_at) * 1000)::float8 AS ms
-    FROM taskflow.finished_runs
-    WHERE job_id BETWEEN $1 AND $1 ORDER BY job_id DESC, id DESC LIMIT $2
-) AS latest
-WHERE status <> 'cancelled'
-"""
+from taskflow.domain.percentiles import LATEST_RUNS, Percentiles
+from taskflow.domain.runs import RunFilter, RunStatus
+from taskflow.infrastructure.postgres.database import Database
+from taskflow.infrastructure.postgres.run_search import Search
+from taskflow.infrastructure.postgres.tables.runs import finished_runs
+
+_SHARES = (0.5, 0.9, 0.95, 0.99, 1.0)
 
 
 class PostgresDurations:
@@ -22,5 +17,11 @@ class PostgresDurations:
         self._database = database
 
     async def of_job(self, job_id: int) -> Percentiles:
-        [(count, durations)] = await self._database.hot(PERCENTILES, job_id, LATEST_RUNS)
+        where = RunFilter(job_id=job_id, statuses=(RunStatus.SUCCEEDED, RunStatus.DEAD_LETTERED))
+        latest = Search(where, None, None, LATEST_RUNS, newest_first=True).ids().cte()
+        run = finished_runs.c
+        ms = cast(func.extract("epoch", run.finished_at - run.started_at) * 1000, Float)
+        figures = select(func.count(ms), func.percentile_disc(array(_SHARES)).within_group(ms))
+        chosen = run.id == any_(func.array(select(latest).scalar_subquery()))
+        count, durations = (await self._database.execute(figures.where(chosen))).one()
         return Percentiles(count, *(durations or [None] * 5))

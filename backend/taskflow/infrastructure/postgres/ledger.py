@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import BigInteger, delete, func, literal, select, tuple_
 
 from taskflow.application.ports.schedules import Entry
 from taskflow.domain.schedules import Tick, TickOutcome
@@ -13,6 +13,7 @@ from taskflow.infrastructure.postgres.tables.definitions import jobs
 from taskflow.infrastructure.postgres.tables.schedules import ticks
 
 LIFETIME = timedelta(days=90)
+_LAST_ID = 2**63 - 1
 
 _RECORD = """
 INSERT INTO taskflow.ticks (job_id, outcome, at, last_at, count, run_id)
@@ -44,7 +45,10 @@ class PostgresLedger:
             select(jobs.c.name).where(jobs.c.id == ticks.c.job_id).scalar_subquery().label("job"),
         )
         if job_id is not None:
-            rows = rows.where(ticks.c.job_id == job_id)
+            # As a range, or the planner walks the primary key past every other job's newer ticks.
+            end = tuple_(literal(job_id, BigInteger), literal(before or _LAST_ID, BigInteger))
+            rows = rows.where(ticks.c.job_id >= job_id, tuple_(*ticks.c["job_id", "id"]) < end)
+            rows = rows.order_by(ticks.c.job_id.desc())
         if outcome:
             rows = rows.where(ticks.c.outcome == outcome)
         if since:

@@ -50,13 +50,23 @@ SELECT * FROM unnest(
 ON CONFLICT (job_id) DO UPDATE SET {", ".join(f"{n} = excluded.{n}" for n in _WRITTEN)}
 """
 
-# Unfinished runs are not indexed by job, so of those only the schedule's own is found. The range
-# keeps the planner off the primary key, which it would walk to the end for a job that never ran.
-LAST_RUNS = """
+# The live table has no index by job, so only a scheduled run is seen before it has finished. The
+# finished ones are indexed by job, queue and status: this steps back through the last of each kind.
+_LAST_OF_KIND = """
+    SELECT job_id, queue, id, status, created_at, started_at, finished_at
+    FROM taskflow.finished_runs WHERE {} ORDER BY job_id DESC, queue DESC, status DESC, id DESC
+    LIMIT 1"""
+_EARLIER_KIND = "(job_id, queue, status) < (kinds.job_id, kinds.queue, kinds.status)"
+LAST_RUNS = f"""
 SELECT job.id, run.* FROM unnest($1::bigint[]) AS job (id), LATERAL (
     (
-        SELECT id, status, created_at, started_at, finished_at FROM taskflow.finished_runs
-        WHERE job_id BETWEEN job.id AND job.id ORDER BY job_id DESC, id DESC LIMIT 1
+        WITH RECURSIVE kinds AS (
+            ({_LAST_OF_KIND.format("job_id BETWEEN job.id AND job.id")})
+            UNION ALL
+            SELECT next.* FROM kinds, LATERAL ({_LAST_OF_KIND.format(_EARLIER_KIND)}) AS next
+            WHERE next.job_id = job.id
+        )
+        SELECT id, status, created_at, started_at, finished_at FROM kinds
     ) UNION ALL (
         SELECT id, status, created_at, started_at, NULL FROM taskflow.runs
         WHERE id = (SELECT last_run_id FROM taskflow.schedules WHERE job_id = job.id)

@@ -8,6 +8,7 @@ import msgspec
 from taskflow.domain.documents import within
 from taskflow.domain.jobs import Job, JobStatus
 from taskflow.domain.payloads import encode_payload
+from taskflow.domain.percentiles import Percentiles
 from taskflow.domain.runs import Run, RunIds
 from taskflow.sdk.client.transport import Resource, segment
 from taskflow.sdk.options import Options, run_options
@@ -21,6 +22,10 @@ class Jobs(Resource):
 
     def get(self, job: str) -> Job:
         return self._http.get(f"jobs/{segment(job)}", Job)
+
+    def durations(self, job: str) -> Percentiles:
+        """How long its latest runs took."""
+        return self._http.get(f"jobs/{segment(job)}/durations", Percentiles)
 
     def update(self, job: str, patch: dict[str, Any]) -> Job:
         return self._http.send("PATCH", f"jobs/{segment(job)}", Job, patch)

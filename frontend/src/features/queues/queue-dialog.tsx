@@ -1,20 +1,13 @@
 import { useState } from "react";
-import { api, invalid, type Schemas } from "@/api/client";
+import { api, type Schemas } from "@/api/client";
 import { useCan } from "@/api/session";
 import { mergePatch } from "@/lib/json";
 import { FormDialog } from "@/ui/dialog";
 import { DurationField, NumberField, TextField } from "@/ui/fields";
 import { FieldGroup, FieldRow } from "@/ui/form";
 import type { FormValues } from "@/ui/form-values";
+import { RateFields, rateOf } from "@/ui/rate-fields";
 import { toast } from "@/ui/toast";
-
-function rateOf(values: FormValues) {
-  const [count, perMs] = [values.number("rate.count"), values.duration("rate.perMs")];
-  if (count === undefined && perMs === undefined) return undefined;
-  if (count === undefined) throw invalid("rate.count", "is required with a period");
-  if (perMs === undefined) throw invalid("rate.perMs", "is required with a rate limit");
-  return { count, perMs };
-}
 
 /** Edits `queue`, or creates one. */
 export function QueueDialog(props: { queue?: Schemas["QueueStats"]; onClose: () => void }) {
@@ -26,7 +19,7 @@ export function QueueDialog(props: { queue?: Schemas["QueueStats"]; onClose: () 
     const settings = {
       maxParallel: values.number("maxParallel"),
       timeoutMs: values.duration("timeoutMs"),
-      rate: rateOf(values),
+      rate: rateOf(values, "rate"),
       ...(isAdmin && {
         template: values.text("template"),
         dir: values.text("dir"),
@@ -71,14 +64,7 @@ export function QueueDialog(props: { queue?: Schemas["QueueStats"]; onClose: () 
         />
       </FieldRow>
       <FieldRow>
-        <NumberField
-          name="rate.count"
-          label="Rate limit"
-          placeholder="No limit"
-          hint="The most starts in any one period."
-          defaultValue={queue?.rate?.count}
-        />
-        <DurationField name="rate.perMs" label="Period" defaultMs={queue?.rate?.perMs} />
+        <RateFields name="rate" label="Rate limit" period="Period" rate={queue?.rate} />
       </FieldRow>
       {isAdmin && (
         <FieldGroup title="For commands">

@@ -40,5 +40,8 @@ ticks = Table(
     stamp("recorded_at"),
     required("outcome", Key),
     Index("ticks_job", "job_id", "id"),
+    Index(
+        "ticks_job_unusual", "outcome", "job_id", "id", postgresql_where=text("outcome <> 'ran'")
+    ),
     Index("ticks_unusual", "outcome", "id", postgresql_where=text("outcome <> 'ran'")),
 )
