@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         Unauthenticated,
         Unavailable,
     )
+    from taskflow.domain.postponing import RetryAfter, Snooze
     from taskflow.sdk.app import App
     from taskflow.sdk.client import Client
     from taskflow.sdk.context import Context
@@ -24,7 +25,9 @@ else:
         "App": "sdk.app",
         "Client": "sdk.client",
         "Context": "sdk.context",
+        "RetryAfter": "domain.postponing",
         "RunHandle": "sdk.run_handle",
+        "Snooze": "domain.postponing",
     }
 
     # Loaded on use: the CLI needs no App, and an application needs no HTTP client.
@@ -43,8 +46,10 @@ __all__ = [
     "InvalidInput",
     "NotFound",
     "PermanentError",
+    "RetryAfter",
     "RunFailed",
     "RunHandle",
+    "Snooze",
     "TaskFlowError",
     "Unauthenticated",
     "Unavailable",

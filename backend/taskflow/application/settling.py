@@ -10,7 +10,7 @@ from taskflow.application.events import Events
 from taskflow.application.ports.definitions import Transactions
 from taskflow.application.ports.execution import ExecutionStore
 from taskflow.application.ports.transport import DEAD_LETTERS
-from taskflow.domain.runs import RunStatus
+from taskflow.domain.runs import FINISHED, RunStatus
 from taskflow.domain.settlement import Settlement
 
 log = logging.getLogger(__name__)
@@ -53,5 +53,5 @@ class Settling:
         unusual = [s for s in applied if s.status is not RunStatus.SUCCEEDED]
         if dead := [s.claim.run_id for s in unusual if s.status is RunStatus.DEAD_LETTERED]:
             self._dispatcher.publish(DEAD_LETTERS, dead)
-        if any(s.status is RunStatus.RETRYING for s in unusual):
+        if any(s.status not in FINISHED for s in unusual):
             self._dispatcher.wake_relay()

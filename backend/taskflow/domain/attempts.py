@@ -11,6 +11,7 @@ from taskflow.domain.documents import View
 from taskflow.domain.durations import format_ms
 from taskflow.domain.errors import InvalidInput, PermanentError
 from taskflow.domain.payloads import clean_text, encode_result
+from taskflow.domain.postponing import RetryAfter, Snooze
 
 _MAX_ERROR = 2_000
 _MAX_TRACEBACK = 32_000
@@ -23,6 +24,7 @@ class Outcome(StrEnum):
     LOST = "lost"
     INTERRUPTED = "interrupted"
     CANCELLED = "cancelled"
+    SNOOZED = "snoozed"
 
 
 class Report(View, kw_only=True):
@@ -55,6 +57,9 @@ class Ending(msgspec.Struct, frozen=True, gc=False):
     report: Report | None = None
     permanent: bool = False
     retry_after_ms: float | None = None
+    """A remote server's wish, which the retry policy bounds."""
+    delay_ms: int | None = None
+    """The handler's own choice, which replaces the policy's."""
 
 
 _PLAIN_SUCCESS = Ending(Outcome.SUCCEEDED)
@@ -83,6 +88,9 @@ def timed_out(timeout_ms: int) -> Ending:
 
 
 def failure_from(error: BaseException) -> Ending:
+    """What it means that a handler raised this."""
+    if isinstance(error, Snooze):
+        return Ending(Outcome.SNOOZED, delay_ms=error.delay_ms)
     try:
         message = str(error)
     except Exception:
@@ -95,7 +103,12 @@ def failure_from(error: BaseException) -> Ending:
     report = Report(
         error=_shortened(summary, _MAX_ERROR), traceback=_shortened(trace, _MAX_TRACEBACK)
     )
-    return Ending(Outcome.FAILED, report=report, permanent=isinstance(error, PermanentError))
+    return Ending(
+        Outcome.FAILED,
+        report=report,
+        permanent=isinstance(error, PermanentError),
+        delay_ms=error.delay_ms if isinstance(error, RetryAfter) else None,
+    )
 
 
 def _shortened(text: str, limit: int) -> str:

@@ -52,6 +52,8 @@ def decide(
         return Settlement(claim, ending, RunStatus.SUCCEEDED, duration)
     if outcome is Outcome.CANCELLED:
         return Settlement(claim, ending, RunStatus.CANCELLED, duration)
+    if outcome is Outcome.SNOOZED:
+        return Settlement(claim, ending, RunStatus.DELAYED, duration, ending.delay_ms or 0)
 
     spends = not excused and outcome is not Outcome.INTERRUPTED
     failures = claim.failures + spends
@@ -62,5 +64,7 @@ def decide(
     # Backoff gives whatever the handler needs time to recover. A lost worker is not that.
     backs_off = spends and outcome is not Outcome.LOST
     delay = retry.delay_after(failures, random.random(), ending.retry_after_ms) if backs_off else 0
+    if ending.delay_ms is not None:
+        delay = ending.delay_ms
     unobserved = duration is None
     return Settlement(claim, ending, RunStatus.RETRYING, duration, delay, spends, unobserved)

@@ -4,16 +4,21 @@ import asyncio
 import math
 import threading
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 from taskflow.application.catalog import Plan
-from taskflow.domain.attempts import Ending
+from taskflow.domain.attempts import Ending, Outcome
 from taskflow.domain.logs import AttemptLog, Stream
 from taskflow.domain.policies import Policy
+from taskflow.domain.progress import Progress
 from taskflow.domain.queues import Queue
 from taskflow.domain.runs import parse_overrides
 from taskflow.domain.settlement import Claim
 from taskflow.runtime.recorder import Recorder
+
+# For a handler that looks whether it must stop. A shutdown has to wait this out, so it is short.
+WIND_UP = 3.0
 
 _LOOP_THREAD = threading.main_thread().ident
 # What other threads have written. The loop empties it before it writes or closes a log itself,
@@ -25,6 +30,7 @@ class RunningAttempt:
     __slots__ = (
         *("_closed", "_log", "_recorder", "claim", "deadline", "job", "plan", "policy"),
         *("started", "stopped_at", "task", "verdict"),
+        *("_has_asked", "on_stop", "progress", "saved_progress"),
     )
     task: asyncio.Task[None]
 
@@ -40,6 +46,11 @@ class RunningAttempt:
         self.verdict: Ending | None = None
         """Set when it is stopped, and stands whatever the handler does then."""
         self.stopped_at = math.inf
+        """When force was, or will be, used."""
+        self.on_stop: Callable[[], None] | None = None
+        self.progress: Progress | None = None
+        self.saved_progress: Progress | None = None
+        self._has_asked = False
         self._recorder = recorder
         self._log: AttemptLog | None = None
         self._closed = False
@@ -67,12 +78,23 @@ class RunningAttempt:
             self._catch_up()
             self._append(stream, text, level)
 
+    def report(self, progress: Progress) -> None:
+        self.progress = progress
+
+    def must_stop(self) -> bool:
+        self._has_asked = True
+        return self.verdict is not None
+
     def stop(self, verdict: Ending, now: float) -> None:
         if self.verdict is None:
             self.verdict = verdict
-            self.stopped_at = now
+            # A run that has another owner may already be running there.
+            grace = WIND_UP if self._has_asked and verdict.outcome is not Outcome.LOST else 0
+            self.stopped_at = now + grace
+            if self.on_stop:
+                self.on_stop()
             # A task that is cancelled before its first step never reaches its `except`.
-            self.task.get_loop().call_soon(self.task.cancel)
+            self.task.get_loop().call_later(grace, self.task.cancel)
 
     def close(self) -> None:
         if _from_threads:

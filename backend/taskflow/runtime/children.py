@@ -3,16 +3,17 @@
 import asyncio
 import contextlib
 import contextvars
+import ctypes
 import multiprocessing
 import signal
 import socket
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from multiprocessing.process import BaseProcess
 from time import monotonic
 
 import msgspec
 
-from taskflow.application.ports.handlers import ActiveAttempt, Handler
+from taskflow.application.ports.handlers import ActiveAttempt
 from taskflow.domain.attempts import Ending, Outcome, describe_exit, ended
 from taskflow.infrastructure.process_groups import Reaper, signal_group
 from taskflow.runtime import child as inside
@@ -20,14 +21,14 @@ from taskflow.runtime.frames import FrameReader, frame
 from taskflow.runtime.loops import wait_for_event
 
 _TERM_GRACE = 1.0
+# For the app's shutdown hooks, in a child that has nothing to unwind.
+_EXIT_GRACE = 3.0
 # A dead child's output is read at once, unless the log is backed up or a stray holds the socket.
 _LAST_WORDS = 0.5
 _IDLE_LIFETIME = 60.0
 _FORK_SERVER_SET_UP = "taskflow.runtime.fork_server"
 
-_replies = FrameReader[inside.Started | inside.Wrote | inside.Ended](
-    inside.Started | inside.Wrote | inside.Ended
-)
+_replies = FrameReader[inside.Reply](inside.Reply)
 
 
 class Child:
@@ -38,7 +39,10 @@ class Child:
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
         reaper: Reaper,
+        warned: ctypes.c_bool,
     ) -> None:
+        self.warned = warned
+        """In shared memory, so a handler can look on every turn of a loop."""
         self.reader = reader
         self.writer = writer
         self.pid = process.pid or 0
@@ -51,12 +55,15 @@ class Child:
         reaper.watch(self.pid)
         asyncio.get_running_loop().add_reader(process.sentinel, self._on_exit)
 
+    def warn(self) -> None:
+        self.warned.value = True
+
     def signal(self, number: signal.Signals) -> None:
         if not self.exited.is_set():
             signal_group(self.pid, number)
 
     async def follow(
-        self, attempt: ActiveAttempt, room: Callable[[], Awaitable[None]]
+        self, attempt: ActiveAttempt, room: Callable[[], Awaitable[None]], began: Callable[[], None]
     ) -> Ending | None:
         """Pass on what the handler writes, until it ends or its process does."""
         while reply := await _replies.receive(self.reader):
@@ -65,14 +72,21 @@ class Child:
             if isinstance(reply, inside.Wrote):
                 attempt.write(reply.stream, reply.text, reply.level)
                 await room()
+            elif isinstance(reply, inside.Progressed):
+                attempt.report(reply.progress)
+            elif isinstance(reply, inside.Began):
+                began()
+            elif isinstance(reply, inside.Asked):
+                attempt.must_stop()
         return None
 
-    async def end(self) -> None:
+    async def end(self, *, is_busy: bool) -> None:
         # On the socket, since the writer would do it only after the signal.
         with contextlib.suppress(OSError):
             self._channel.shutdown(socket.SHUT_WR)
-        self.signal(signal.SIGTERM)
-        if not await wait_for_event(self.exited, _TERM_GRACE):
+        if is_busy:
+            self.signal(signal.SIGTERM)
+        if not await wait_for_event(self.exited, _TERM_GRACE if is_busy else _EXIT_GRACE):
             self.signal(signal.SIGKILL)
             await self.exited.wait()
 
@@ -87,7 +101,7 @@ class Child:
 
 
 class ChildPool:
-    def __init__(self, prepare: Callable[[], Mapping[str, Handler]], reaper: Reaper) -> None:
+    def __init__(self, prepare: inside.Prepare, reaper: Reaper) -> None:
         """Each child calls `prepare` to import the app, and so shares no connection with others."""
         self._prepare = prepare
         self._reaper = reaper
@@ -111,12 +125,17 @@ class ChildPool:
             raise
 
     async def run(
-        self, child: Child, attempt: ActiveAttempt, room: Callable[[], Awaitable[None]]
+        self,
+        child: Child,
+        attempt: ActiveAttempt,
+        room: Callable[[], Awaitable[None]],
+        began: Callable[[], None],
     ) -> Ending:
+        child.warned.value = False
         child.writer.write(
             frame(inside.Assignment(attempt.claim, msgspec.json.encode(attempt.job)))
         )
-        following = asyncio.create_task(child.follow(attempt, room))
+        following = asyncio.create_task(child.follow(attempt, room, began))
         try:
             if ending := await asyncio.shield(following):
                 child.idle_since = monotonic()
@@ -124,7 +143,7 @@ class ChildPool:
                 return ending
         except asyncio.CancelledError:
             # What the handler writes as it unwinds belongs in its log too.
-            await child.end()
+            await child.end(is_busy=True)
             await asyncio.wait([following], timeout=_LAST_WORDS)
             following.cancel()
             child.writer.close()
@@ -138,20 +157,24 @@ class ChildPool:
         await asyncio.gather(*map(self._discard, old))
 
     async def _discard(self, child: Child) -> None:
-        await child.end()
+        await child.end(is_busy=False)
         child.writer.close()
 
     async def _start(self) -> Child:
         ours, theirs = socket.socketpair()
-        process = self._context.Process(target=inside.serve, args=(theirs, self._prepare))
+        warned = self._context.RawValue(ctypes.c_bool)
+        process = self._context.Process(target=inside.serve, args=(theirs, self._prepare, warned))
         reader, writer = await asyncio.open_unix_connection(sock=ours)
         with theirs:
             await self._fork(process)
-        child = Child(process, ours, reader, writer, self._reaper)
-        if await _replies.receive(child.reader) is None:
-            await self._discard(child)
-            raise ChildProcessError(f"a new process {describe_exit(child.exit_code)} as it started")
-        return child
+        child = Child(process, ours, reader, writer, self._reaper, warned)
+        reply = await _replies.receive(child.reader)
+        if reply == inside.Started():
+            return child
+        await self._discard(child)
+        if isinstance(reply, inside.Started):
+            raise ChildProcessError(f"a new process could not start: {reply.refusal}")
+        raise ChildProcessError(f"a new process {describe_exit(child.exit_code)} as it started")
 
     async def _fork(self, process: BaseProcess) -> None:
         async with self._forking:

@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 import contextvars
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from time import monotonic
 
 from taskflow.application.admission import Admission
@@ -56,6 +57,14 @@ class Executor:
             for attempt in self.attempts
         )
 
+    @property
+    def time_to_stop(self) -> float:
+        """Once all were stopped: how long the last of them may still take."""
+        now = monotonic()
+        return (
+            max((attempt.stopped_at for attempt in self.attempts), default=now) + STOP_GRACE - now
+        )
+
     def start(self, claims: Sequence[Claim], plans: Mapping[int, Plan]) -> None:
         now = monotonic()
         for claim in claims:
@@ -83,6 +92,17 @@ class Executor:
         for attempt in self.attempts:
             attempt.stop(verdict, monotonic())
 
+    async def save_progress(self) -> None:
+        news = {
+            a: a.progress for a in self.attempts if a.progress and a.progress != a.saved_progress
+        }
+        if news:
+            reports = {(a.claim.run_id, a.claim.attempt): new for a, new in news.items()}
+            saved = await self._recorder.save_progress(reports)
+            for attempt, progress in news.items():
+                if attempt.claim.run_id in saved:
+                    attempt.saved_progress = progress
+
     async def _execute(self, attempt: RunningAttempt) -> None:
         current_attempt.set(attempt)
         claim, job = attempt.claim, attempt.job
@@ -90,13 +110,13 @@ class Executor:
             handler = self._handlers[job.handler]
             if not handler.trusted and (claim.isolated or _wants_a_process(handler, job.isolation)):
                 ending = await self._run_in_child(attempt)
-            else:
+            elif handler.is_async:
                 if claim.slot is not None:
                     self._admission.started(claim, attempt.plan)
-                if handler.is_async:
-                    ending = ending_from(await handler.call(attempt))
-                else:
-                    ending = await _run_in_thread(handler, attempt)
+                ending = ending_from(await handler.call(attempt))
+            else:
+                began = partial(self._admission.started, claim, attempt.plan)
+                ending = await _run_in_thread(handler, attempt, began)
         # `sys.exit` and a stray cancellation end the attempt, not the executor.
         except BaseException as error:
             ending = attempt.verdict or failure_from(error)
@@ -116,9 +136,9 @@ class Executor:
         attempt.deadline = monotonic() + allowed
         if attempt.deadline < self._timer_at:
             self._set_timer(attempt.deadline)
-        if attempt.claim.slot is not None:
-            self._admission.started(attempt.claim, attempt.plan)
-        return await self._children.run(child, attempt, self._recorder.room)
+        began = partial(self._admission.started, attempt.claim, attempt.plan)
+        attempt.on_stop = child.warn
+        return await self._children.run(child, attempt, self._recorder.room, began)
 
     def _set_timer(self, at: float) -> None:
         if self._timer:
@@ -143,8 +163,12 @@ def _wants_a_process(handler: Handler, isolation: str | None) -> bool:
     return isolation == "process" if isolation else not handler.is_async
 
 
-async def _run_in_thread(handler: Handler, attempt: RunningAttempt) -> Ending:
+async def _run_in_thread(
+    handler: Handler, attempt: RunningAttempt, began: Callable[[], None]
+) -> Ending:
     def call() -> Ending:
+        if attempt.claim.slot is not None:
+            attempt.task.get_loop().call_soon_threadsafe(began)
         try:
             return ending_from(handler.call(attempt))
         except BaseException as error:

@@ -11,7 +11,7 @@ from taskflow.domain.attempts import Outcome, ended
 from taskflow.domain.errors import Unavailable
 from taskflow.domain.jobs import Declaration
 from taskflow.runtime.children import ChildPool
-from taskflow.runtime.executor import STOP_GRACE, Executor
+from taskflow.runtime.executor import Executor
 from taskflow.runtime.intake import Intake
 from taskflow.runtime.loops import Loop, running
 from taskflow.runtime.ownership import WATCH_INTERVAL, Ownership
@@ -56,7 +56,7 @@ class ExecutorService:
         loops = [
             *self._intake.loops(),
             Loop("pulse", pulse, PULSE_INTERVAL),
-            Loop("ownership", self._ownership.watch, WATCH_INTERVAL),
+            Loop("ownership", self._watch, WATCH_INTERVAL),
             Loop("idle children", self._children.retire_idle, 10),
         ]
         async with running(loops):
@@ -65,10 +65,14 @@ class ExecutorService:
             await self._intake.close()
             await shutdown.within(drain_time, self._drain())
             self._executor.stop_all(ended(Outcome.INTERRUPTED, "its worker shut down"))
-            await self._executor.wait_until_idle(STOP_GRACE)
+            await self._executor.wait_until_idle(self._executor.time_to_stop)
             await self._children.retire_idle(older_than=0)
             # If Postgres stays away, the supervisor ends the wait and the runs are recovered.
             await self._recorder.caught_up()
+
+    async def _watch(self) -> None:
+        await self._ownership.watch()
+        await self._executor.save_progress()
 
     async def _declare(self) -> None:
         if self._unapplied:

@@ -1,6 +1,7 @@
 """Writes an executor's log lines and outcomes, in order, however long Postgres takes."""
 
 import logging
+from collections.abc import Mapping
 
 import msgspec
 
@@ -11,6 +12,7 @@ from taskflow.application.ports.execution import ExecutionStore
 from taskflow.application.settling import Settling
 from taskflow.domain.attempts import Outcome, ended
 from taskflow.domain.logs import NewLine
+from taskflow.domain.progress import Progress
 from taskflow.domain.runs import RunStatus
 from taskflow.domain.settlement import Settlement
 
@@ -37,6 +39,12 @@ class Recorder:
     def add_settlement(self, settlement: Settlement) -> None:
         result = settlement.ending.result
         self._pending.post(settlement, 1 + len(result) // _CHARACTERS_PER_UNIT if result else 1)
+
+    async def save_progress(self, reports: Mapping[tuple[int, int], Progress]) -> set[int]:
+        """Past the queue, since only the latest counts. Returns the runs that took it."""
+        saved = set(await self._store.save_progress(reports))
+        self._events.progressed({run: p for (run, _), p in reports.items() if run in saved})
+        return saved
 
     async def room(self) -> None:
         """Wait while Postgres is far behind."""

@@ -14,6 +14,7 @@ from typing import (
 
 import msgspec
 
+from taskflow.application.ports.handlers import Handler
 from taskflow.domain.documents import convert, without_nones
 from taskflow.domain.durations import Duration, optional_ms
 from taskflow.domain.errors import InvalidInput
@@ -21,6 +22,7 @@ from taskflow.domain.jobs import PYTHON_PREFIX, Declaration, Isolation, check_de
 from taskflow.domain.limits import read_rate
 from taskflow.domain.retry import Backoff
 from taskflow.sdk.context import Context
+from taskflow.sdk.hooks import Around, Hook, Hooks, checked_around, checked_hook
 from taskflow.sdk.job_function import DeclaredJob, JobFunction, is_async
 from taskflow.sdk.link import Link
 from taskflow.sdk.run_handle import RunHandle
@@ -31,6 +33,8 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 R = TypeVar("R")
+H = TypeVar("H", bound=Hook)
+A = TypeVar("A", bound=Around)
 
 
 class JobOptions(Timing, total=False):
@@ -62,6 +66,28 @@ class App:
         self.jobs: dict[str, DeclaredJob] = {}
         self._link = Link(settings)
         self.job = JobDecorator(self.jobs, self._link, {})
+        self.hooks = Hooks()
+
+    def on_startup(self, hook: H) -> H:
+        """Call it, plain or async, in each process that runs handlers, before the first."""
+        self.hooks.startup.append(checked_hook(hook))
+        return hook
+
+    def on_shutdown(self, hook: H) -> H:
+        """Call it, plain or async, in each such process after its last handler."""
+        self.hooks.shutdown.append(checked_hook(hook))
+        return hook
+
+    def around(self, hook: A) -> A:
+        """Run each handler at the `yield` of this generator, which takes the `Context`."""
+        self.hooks.around.append(checked_around(hook))
+        return hook
+
+    def handlers(self) -> dict[str, Handler]:
+        """What a worker calls, by the handler's name."""
+        return {
+            job.definition.handler: self.hooks.wrap(job.handler()) for job in self.jobs.values()
+        }
 
     def run(self, run_id: str) -> RunHandle[Any]:
         """The handle of a run that was enqueued earlier, or elsewhere."""

@@ -4,6 +4,7 @@ import logging
 from datetime import datetime
 
 from taskflow.application.ports.handlers import ActiveAttempt
+from taskflow.domain.progress import checked_progress
 from taskflow.domain.runs import parse_overrides
 
 
@@ -34,8 +35,25 @@ class Context:
 
     @property
     def attempt(self) -> int:
-        """Starts at 1."""
+        """Starts at 1, and counts every start, also one after a snooze."""
         return self._attempt.claim.attempt
+
+    @property
+    def failures(self) -> int:
+        """How many of `max_attempts` were spent before this attempt."""
+        return self._attempt.claim.failures
+
+    @property
+    def cancelled(self) -> bool:
+        """Whether it has to stop: for a cancel, its timeout, or its worker's shutdown.
+
+        A handler that has looked gets three seconds to return before it is stopped by force.
+        """
+        return self._attempt.must_stop()
+
+    def progress(self, done: float, total: float | None = None, message: str | None = None) -> None:
+        """Show how far it has got. It never waits for Postgres, so a loop may call it freely."""
+        self._attempt.report(checked_progress(done, total, message))
 
     @property
     def tick(self) -> datetime | None:

@@ -1,9 +1,10 @@
 """Owning runs: claim them, watch them, settle them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from taskflow.domain.logs import NewLine
+from taskflow.domain.progress import Progress
 from taskflow.domain.settlement import Claim, Settlement
 
 
@@ -39,5 +40,8 @@ class ExecutionStore(Protocol):
 
     async def settle(self, settlements: Sequence[Settlement]) -> list[Settlement]:
         """Returns the ones that stood, as applied: a run may have been cancelled meanwhile."""
+
+    async def save_progress(self, reports: Mapping[tuple[int, int], Progress]) -> list[int]:
+        """By run and attempt. Returns the runs that took it; one that is locked is passed over."""
 
     async def append_logs(self, lines: Sequence[NewLine]) -> None: ...

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from taskflow.domain.jobs import Job
 from taskflow.domain.logs import Stream
+from taskflow.domain.progress import Progress
 from taskflow.domain.queues import Queue
 from taskflow.domain.settlement import Claim
 
@@ -18,6 +19,12 @@ class ActiveAttempt(Protocol):
 
     def write(self, stream: Stream, text: str, level: str | None = None) -> None:
         """Add to the run's log, from any thread."""
+
+    def report(self, progress: Progress) -> None:
+        """From any thread, and as often as it likes: only the latest is kept."""
+
+    def must_stop(self) -> bool:
+        """Asking earns the handler a moment to stop by itself."""
 
 
 class LocalAttempt(ActiveAttempt, Protocol):

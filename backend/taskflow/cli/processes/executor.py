@@ -6,9 +6,10 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 from taskflow.application.patience import patiently
 from taskflow.application.ports.handlers import Handler
@@ -54,7 +55,7 @@ def main() -> None:
             asyncio.get_running_loop().set_default_executor(threads)
             services = await patiently(lambda: Services.open(settings))
             with closing(Reaper(_TERM_GRACE)) as reaper, forwarding_log(report):
-                handlers = {**services.built_in_handlers(reaper), **_handlers(app)}
+                handlers = {**services.built_in_handlers(reaper), **app.handlers()}
                 declared = [job.definition for job in app.jobs.values()]
                 service = services.executor_service(
                     worker_id, handlers, declared, prepare_child, reaper
@@ -63,32 +64,33 @@ def main() -> None:
                     Ready([*handlers], _example(app)), report, shutdown, settings.drain_time
                 )
                 await services.aclose()
-                # The app's own threads and tasks get this long to end.
-                signal.alarm(_EXIT_LIMIT)
 
         try:
             settings = load_settings()
             app = _load(settings)
             with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
-                run_past_exits(runner.get_loop(), work())
+                complete = partial(run_past_exits, runner.get_loop())
+                with app.hooks.started(complete):
+                    complete(work())
+                # The app's own threads and tasks get this long to end.
+                signal.alarm(_EXIT_LIMIT)
         except TaskFlowError as error:
             report(Refused(str(error)))
             sys.stdout.flush()
             os._exit(1)
 
 
-def prepare_child() -> Mapping[str, Handler]:
-    return _handlers(_load(load_settings()))
+@contextmanager
+def prepare_child(loop: asyncio.AbstractEventLoop) -> Iterator[Mapping[str, Handler]]:
+    app = _load(load_settings())
+    with app.hooks.started(partial(run_past_exits, loop)):
+        yield app.handlers()
 
 
 def _load(settings: Settings) -> App:
     app = load_app(settings.app) if settings.app else App()
     capture_output(configure_logging(settings.log_level, settings.log_file))
     return app
-
-
-def _handlers(app: App) -> dict[str, Handler]:
-    return {job.definition.handler: job.handler() for job in app.jobs.values()}
 
 
 def _example(app: App) -> list[str]:

@@ -4,6 +4,7 @@ import asyncio
 import codecs
 import contextlib
 import os
+from collections import defaultdict
 from collections.abc import Collection
 
 from taskflow.application.coalescer import Coalescer
@@ -11,6 +12,7 @@ from taskflow.application.ports.handlers import LocalAttempt
 from taskflow.domain.errors import TaskFlowError
 from taskflow.domain.logs import Stream
 from taskflow.domain.masking import Masker
+from taskflow.domain.progress import ProgressLines
 
 # Bytes that are not UTF-8 reach the file as they were. The log replaces them.
 _KEEPING_BYTES = "surrogateescape"
@@ -34,6 +36,7 @@ class CommandOutput:
         self._secrets = secrets
         self._file = file
         self._streams: dict[Stream, tuple[codecs.IncrementalDecoder, Masker]] = {}
+        self._progress: defaultdict[Stream, ProgressLines] = defaultdict(ProgressLines)
 
     def write(self, stream: Stream, data: bytes) -> None:
         if stream not in self._streams:
@@ -61,6 +64,8 @@ class CommandOutput:
     def _pass_on(self, stream: Stream, text: str) -> None:
         if text:
             self._attempt.write(stream, text)
+            if progress := self._progress[stream].feed(text):
+                self._attempt.report(progress)
             if self._file:
                 data = text.encode(errors=_KEEPING_BYTES)
                 self._file.pending.post(data, len(data))

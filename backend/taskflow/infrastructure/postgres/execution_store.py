@@ -6,7 +6,7 @@ binary search. Rows are visited, and so locked, in the order of the primary key.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -15,7 +15,8 @@ from sqlalchemy import func, literal_column, select
 from taskflow.application.ports.execution import Claimed, Holding, Ticket
 from taskflow.domain.attempts import Outcome
 from taskflow.domain.logs import NewLine
-from taskflow.domain.runs import RunStatus
+from taskflow.domain.progress import Progress
+from taskflow.domain.runs import FINISHED, RunStatus
 from taskflow.domain.settlement import Claim, Settlement
 from taskflow.infrastructure.postgres.database import Database, columns
 from taskflow.infrastructure.postgres.expressions import among
@@ -67,10 +68,11 @@ _RECORD_ATTEMPTS = """
     )"""
 
 # A run that was asked to cancel ends as cancelled, unless it succeeded first. For one that was
-# to be retried, that is the only way through here.
+# to be retried or snoozed, that is the only way through here.
 FINISH = f"""
 WITH ended AS (
-    DELETE FROM taskflow.runs WHERE {_STILL_OURS} AND ($6 <> 'retrying' OR cancel_requested)
+    DELETE FROM taskflow.runs
+    WHERE {_STILL_OURS} AND ($6 NOT IN ('retrying', 'delayed') OR cancel_requested)
     RETURNING *, {_ATTEMPT_END}, ($7::text[])[{_PLACE}] AS result, NULL AS reason,
         CASE WHEN cancel_requested AND $6 <> 'succeeded' THEN 'cancelled' ELSE $6 END
             AS final_status
@@ -81,7 +83,8 @@ SELECT array_agg(id), array_agg(id) FILTER (WHERE final_status <> $6) FROM ended
 REQUEUE = f"""
 WITH ended AS (
     UPDATE taskflow.runs SET
-        status = 'retrying',
+        status = CASE WHEN $5::text = 'snoozed' THEN 'delayed' ELSE 'retrying' END,
+        progress = NULL,
         executor_id = NULL,
         passed = {KEPT_STAGE},
         due_at = now() + ($6::bigint[])[{_PLACE}] * interval '1 ms',
@@ -89,8 +92,14 @@ WITH ended AS (
         isolated = isolated OR ($8::bool[])[{_PLACE}]
     WHERE {_STILL_OURS} AND NOT cancel_requested
     RETURNING id, job_id, queue, attempt, worker_id, started_at, {_ATTEMPT_END}
-), {_RECORD_ATTEMPTS}, {count("ended", "'retried'")}
+), {_RECORD_ATTEMPTS}, {count("ended WHERE $5 <> 'snoozed'", "'retried'")}
 SELECT id FROM ended
+"""
+
+_SAVE_PROGRESS = f"""
+UPDATE taskflow.runs SET progress = ($3::text[])[{_PLACE}]
+WHERE id = ANY(ARRAY(SELECT id FROM taskflow.runs WHERE {_STILL_OURS} FOR UPDATE SKIP LOCKED))
+RETURNING id
 """
 
 _APPEND_LOGS = """
@@ -138,11 +147,15 @@ class PostgresExecutionStore:
 
         applied = []
         for (outcome, status), group in groups.items():
-            if status is RunStatus.RETRYING:
+            if status not in FINISHED:
                 applied += [group.pop(run_id) for run_id in await self._requeue(outcome, group)]
             if group:
                 applied += await self._finish(outcome, status, group)
         return applied
+
+    async def save_progress(self, reports: Mapping[tuple[int, int], Progress]) -> list[int]:
+        rows = [(*key, msgspec.json.encode(reports[key]).decode()) for key in sorted(reports)]
+        return [row[0] for row in await self._database.hot(_SAVE_PROGRESS, *columns(rows))]
 
     async def append_logs(self, lines: Sequence[NewLine]) -> None:
         await self._database.hot(_APPEND_LOGS, *columns(lines))
