@@ -2,11 +2,12 @@
 
 import asyncio
 import atexit
+import contextlib
 import contextvars
 import os
 import threading
 import weakref
-from collections.abc import AsyncGenerator, Callable, Coroutine
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -30,11 +31,14 @@ class Link:
     _starting: threading.Lock
 
     def __init__(self, settings: "Settings | None") -> None:
-        self._settings = settings
+        self.settings = settings
+        self._diversion: Callable[[], Awaitable[Services]] | None = None
         self._reset()
         _links.add(self)
 
     async def services(self) -> "Services":
+        if self._diversion:
+            return await self._diversion()
         loop = asyncio.get_running_loop()
         session = self._sessions.get(loop) or self._sessions.setdefault(loop, _Session())
         if session.services is None:
@@ -43,6 +47,15 @@ class Link:
                     session.holder = self._hold(loop)
                     session.services = await anext(session.holder)
         return session.services
+
+    @contextlib.contextmanager
+    def diverted(self, services: Callable[[], Awaitable["Services"]]) -> Iterator[None]:
+        """For tests: meanwhile, every thread and loop uses these in place of its own."""
+        before, self._diversion = self._diversion, services
+        try:
+            yield
+        finally:
+            self._diversion = before
 
     def run_sync(
         self, work: Coroutine[Any, Any, T], meanwhile: Callable[[Future[T]], None] | None = None
@@ -76,7 +89,7 @@ class Link:
         from taskflow.bootstrap import Services
         from taskflow.settings import load_settings
 
-        services = await Services.open(self._settings or load_settings())
+        services = await Services.open(self.settings or load_settings())
         try:
             yield services
         finally:
