@@ -39,7 +39,10 @@ _HOLDERS = {
 
 
 def _admit(stage: Stage) -> str:
-    """A token counts until a window after its attempt started, so idle time makes no burst."""
+    """A token counts until a window after its attempt started, so idle time makes no burst.
+
+    `now()` would be too early: the attempt may have started while this waited for the lock.
+    """
     return f"""
     WITH rooms AS MATERIALIZED (
         SELECT asked.name, g.name AS rule, g.rate_per_ms, CASE WHEN g.paused THEN 0 ELSE least(
@@ -68,7 +71,8 @@ def _admit(stage: Stage) -> str:
         INSERT INTO taskflow.rate_tokens (gate, rule, per_ms, run_id, attempt)
         SELECT name, rule, rate_per_ms, id, attempt + 1 FROM chosen WHERE rate_per_ms IS NOT NULL
     ), spent AS (
-        UPDATE taskflow.rate_tokens AS token SET frees_at = now() + per_ms * interval '1 ms'
+        UPDATE taskflow.rate_tokens AS token
+        SET frees_at = clock_timestamp() + per_ms * interval '1 ms'
         WHERE gate = ANY($1) AND frees_at IS NULL AND NOT coalesce((
             SELECT attempt = token.attempt - 1 AND passed >= {stage}
                 OR attempt = token.attempt AND status = 'running' AND id <> ALL($2::bigint[])
