@@ -90,10 +90,22 @@ async def api(services):
 
 
 @pytest.fixture(scope="session")
-def deployment(servers, tmp_path_factory):
+def new_fleet(servers, tmp_path_factory):
+    """Like `fleet`, for fixtures that outlast a test."""
+
+    @contextlib.contextmanager
+    def opened():
+        folder = tmp_path_factory.mktemp("deployment")
+        with _installation(servers, folder) as fresh, Fleet(fresh, folder) as started:
+            yield started
+
+    return opened
+
+
+@pytest.fixture(scope="session")
+def deployment(new_fleet):
     """A server whose worker has the sample app. Shared, so a test looks only at its own runs."""
-    folder = tmp_path_factory.mktemp("deployment")
-    with _installation(servers, folder) as fresh, Fleet(fresh, folder) as started:
+    with new_fleet() as started:
         started.server(
             "--app", "tests.support.sample_app:app", "--allow-commands", http_allow="127.0.0.1"
         )

@@ -68,6 +68,7 @@ from taskflow.infrastructure.postgres.user_store import PostgresThrottle, Postgr
 from taskflow.infrastructure.postgres.worker_store import PostgresExecutorStore, PostgresWorkerStore
 from taskflow.infrastructure.process_groups import Reaper
 from taskflow.infrastructure.redis.transport import RedisTransport
+from taskflow.runtime.child import Prepare
 from taskflow.runtime.children import ChildPool
 from taskflow.runtime.dead_letters import DeadLetterConsumer
 from taskflow.runtime.executor import Executor
@@ -334,7 +335,7 @@ class Services:
         worker_id: int,
         handlers: Mapping[str, Handler],
         declared: Sequence[Declaration],
-        prepare_child: Callable[[], Mapping[str, Handler]],
+        prepare_child: Prepare,
         reaper: Reaper,
     ) -> ExecutorService:
         settings = self.settings

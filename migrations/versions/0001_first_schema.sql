@@ -176,6 +176,7 @@ CREATE TABLE taskflow.runs (
     route TEXT COLLATE "C" NOT NULL,
     gate TEXT COLLATE "C",
     key_gate TEXT COLLATE "C",
+    progress TEXT,
     overrides TEXT,
     payload TEXT NOT NULL,
     PRIMARY KEY (id)

@@ -63,6 +63,7 @@ class Trial:
         self._stamps = Path(process_options["env"]["BENCH_STAMPS"])
         self._stamps.write_text("")
         self.home = Path(process_options["env"]["TASKFLOW_HOME"])
+        self.redis_url = process_options["env"]["TASKFLOW_REDIS_URL"]
         self._logs = itertools.count()
 
     def drive(self, action, *arguments):

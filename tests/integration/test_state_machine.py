@@ -62,11 +62,13 @@ class History:
         if run.status != "running" or claim.attempt != len(run.outcomes) + 1:
             return
         run.outcomes.append(outcome)
-        run.failures += outcome is not Outcome.INTERRUPTED
+        run.failures += outcome not in (Outcome.INTERRUPTED, Outcome.SNOOZED)
         if outcome is Outcome.SUCCEEDED:
             run.status = "succeeded"
         elif run.cancel_requested:
             run.status = "cancelled"
+        elif outcome is Outcome.SNOOZED:
+            run.status, run.is_due = "delayed", True
         elif run.max_attempts == 1 or run.failures == run.max_attempts:
             run.status = "dead_lettered"
         else:
@@ -75,7 +77,7 @@ class History:
     async def relay(self):
         await self.services.backlog.release_due(1000)
         for run in self.runs.values():
-            if run.status == "retrying" and run.is_due:
+            if run.status in ("retrying", "delayed") and run.is_due:
                 run.status = "waiting" if self.paused else "queued"
 
     async def cancel(self):

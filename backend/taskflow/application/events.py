@@ -16,6 +16,7 @@ from taskflow.application.ports.runs import FinishedRun
 from taskflow.domain.errors import Unavailable
 from taskflow.domain.events import Notice
 from taskflow.domain.logs import NewLine
+from taskflow.domain.progress import Progress
 from taskflow.domain.runs import RunStatus
 from taskflow.domain.settlement import Claim, Settlement
 
@@ -65,6 +66,9 @@ class Events:
             lambda: Bulletin(logs={new.run_id: (new.attempt, new.line) for new in lines}),
             len(lines),
         )
+
+    def progressed(self, runs: dict[int, Progress]) -> None:
+        self._tell(Bulletin(progress=runs), len(runs))
 
     def announce(self, notice: Notice) -> None:
         self._tell(Bulletin(notices=[notice]), 1)

@@ -14,6 +14,7 @@ from taskflow.domain.events import (
     Event,
     Resync,
     RunLogged,
+    RunProgressed,
     RunUpdated,
     checked_room,
     room_of,
@@ -102,6 +103,8 @@ class Subscription:
         for run_id in self._runs:
             if last_line := bulletin.logs.get(run_id):
                 self._waiting.append(RunLogged(str(run_id), *last_line))
+            if reported := bulletin.progress.get(run_id):
+                self._waiting.append(RunProgressed(str(run_id), reported))
         for change in bulletin.runs:
             self._offer_change(change)
         if len(self._waiting) > MAX_WAITING:

@@ -1,6 +1,7 @@
 """Following runs to their end, and ending as they did."""
 
 import contextlib
+import shutil
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from taskflow.cli.session import connect
 from taskflow.domain.attempts import Outcome
 from taskflow.domain.errors import RunFailed, Unavailable
 from taskflow.domain.logs import MAX_LINE, LogLine
+from taskflow.domain.progress import Progress
 from taskflow.domain.runs import NULL, Run, RunResult, RunStatus
 
 TIMED_OUT = 124
@@ -34,11 +36,29 @@ def report_new_run(run: Run, *, wait: bool, as_json: bool, is_command: bool = Fa
 
 
 def follow(run: str, *, use_stdout: bool) -> RunResult:
-    for line in connect().runs.logs(run, follow=True):
-        to_stderr = not use_stdout or line.stream != "stdout"
-        is_data = not to_stderr and not sys.stdout.isatty()
-        print_line(line, to_stderr=to_stderr, raw=is_data)
+    with contextlib.closing(_ProgressLine()) as progress:
+        for line in connect().runs.logs(run, follow=True, on_progress=progress.show):
+            progress.close()
+            to_stderr = not use_stdout or line.stream != "stdout"
+            is_data = not to_stderr and not sys.stdout.isatty()
+            print_line(line, to_stderr=to_stderr, raw=is_data)
     return connect().runs.wait(run)
+
+
+class _ProgressLine:
+    """The last line of a terminal, drawn over as it changes. A pipe or a file gets none."""
+
+    def __init__(self) -> None:
+        self._shown: Progress | None = None
+
+    def show(self, progress: Progress | None) -> None:
+        if progress != self._shown and sys.stderr.isatty():
+            self._shown = progress
+            text = plain(str(progress or ""))[: shutil.get_terminal_size().columns - 1]
+            click.echo(f"\r\x1b[K{text}", nl=False, err=True)
+
+    def close(self) -> None:
+        self.show(None)
 
 
 def print_line(line: LogLine, *, to_stderr: bool = False, raw: bool = False) -> None:

@@ -4,6 +4,7 @@ from typing import TypeAlias
 
 from taskflow.domain.documents import Slug, View, convert, is_id, within
 from taskflow.domain.errors import InvalidInput
+from taskflow.domain.progress import Progress
 from taskflow.domain.runs import RunStatus
 from taskflow.domain.workers import WorkerStatus
 
@@ -24,6 +25,11 @@ class RunLogged(View, tag="run.log"):
     run_id: str
     attempt: int
     line: int
+
+
+class RunProgressed(View, tag="run.progress"):
+    run_id: str
+    progress: Progress
 
 
 class JobUpdated(View, tag="job.updated"):
@@ -56,7 +62,7 @@ class Resync(View, tag="resync"):
 
 
 Notice: TypeAlias = JobUpdated | JobRemoved | QueueUpdated | QueueRemoved | WorkerHeartbeat
-Event: TypeAlias = RunUpdated | RunLogged | Notice | Resync
+Event: TypeAlias = RunUpdated | RunLogged | RunProgressed | Notice | Resync
 
 
 def name_of(event: Event) -> str:

@@ -25,6 +25,7 @@ from taskflow.domain.documents import (
 from taskflow.domain.errors import InvalidInput
 from taskflow.domain.logs import LogLine
 from taskflow.domain.payloads import check_payload, check_value
+from taskflow.domain.progress import Progress
 from taskflow.domain.retry import RetryOptions
 
 MAX_BULK = 10_000
@@ -196,6 +197,8 @@ class RunSummary(View, kw_only=True):
     exit_code: int | None = None
     """Of its latest command. Negative for a signal: -9 is SIGKILL."""
     cancel_requested: bool = False
+    progress: Progress | None = None
+    """What its handler last reported, while it runs."""
     created_at: datetime
     run_at: datetime | None = None
     started_at: datetime | None = None
@@ -219,6 +222,7 @@ class RunResult(View):
     status: RunStatus
     result: Raw
     error: str | None
+    progress: Progress | None = None
 
 
 class RunFilter(Value, frozen=True):

@@ -90,13 +90,14 @@ def _changes() -> Iterator[int]:
         time.sleep(_POLL)  # Or every short command would wake this process three times.
 
 
-def _groups_in(session: int) -> set[int]:
+def groups_in(session: int) -> set[int]:
+    """Those that have a living process."""
     import psutil
 
     groups = set()
     for pid in psutil.pids():
-        with contextlib.suppress(OSError):
-            if os.getsid(pid) == session:
+        with contextlib.suppress(OSError, psutil.Error):
+            if os.getsid(pid) == session and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
                 groups.add(os.getpgid(pid))
     return groups
 
@@ -111,7 +112,7 @@ def _reap(grace: float, owner: int) -> None:
         else:
             groups.discard(-change)
     if change == _STARTING:
-        groups |= _groups_in(owner)
+        groups |= groups_in(owner)
     deadline = time.monotonic() + grace
     number: int = signal.SIGTERM
     while groups and time.monotonic() < deadline:

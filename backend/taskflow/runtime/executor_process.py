@@ -6,11 +6,15 @@ import signal
 import socket
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
+from time import monotonic
 
 from taskflow.domain.attempts import describe_exit
-from taskflow.infrastructure.process_groups import Reaper, signal_group
+from taskflow.infrastructure.process_groups import Reaper, groups_in, signal_group
 from taskflow.runtime.frames import FrameReader
 from taskflow.runtime.reports import Logged, Message, Pulse, Ready
+
+# Its runs are recovered only after this, so it is short.
+_ORPHAN_GRACE = 1.0
 
 _messages = FrameReader[Message](Message)
 
@@ -57,6 +61,8 @@ class ExecutorProcess:
         """Until it has gone, with all that it started. Returns how it ended."""
         code = await self._process.wait()
         signal_group(self.pid, signal.SIGKILL)
+        if code:
+            await self._outlast_orphans()
         self._reaper.forget(self.pid)
         self.exited.set()
         await asyncio.wait([self._listener], timeout=0.5)
@@ -75,6 +81,14 @@ class ExecutorProcess:
         if self._process.returncode is None:
             self._kill_reason = reason
             signal_group(self.pid, signal.SIGKILL)
+
+    async def _outlast_orphans(self) -> None:
+        """Its reaper is ending its handlers and commands. None may overlap its own retry."""
+        deadline = monotonic() + _ORPHAN_GRACE
+        while (groups := groups_in(self.pid)) and monotonic() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+        for group in groups:
+            signal_group(group, signal.SIGKILL)
 
     async def _listen(self, channel: socket.socket) -> None:
         reader, writer = await asyncio.open_unix_connection(sock=channel)

@@ -32,14 +32,14 @@ class Borrowed:
     """One enqueue's use of a connection."""
 
     def __init__(self, connection: Any) -> None:
-        self._connection = connection
+        self.connection = connection
         self._library = _library(connection)
         self._is_async = inspect.iscoroutinefunction(getattr(connection, "execute", None))
         self._calls: queue.SimpleQueue[Callable[[], None] | None] | None = None
 
     async def fetch(self, sql: str, *arguments: Any) -> Sequence[Any]:
         if self._library == "asyncpg":
-            return list(await self._connection.fetch(sql, *arguments))
+            return list(await self.connection.fetch(sql, *arguments))
         values = {
             f"p{number}": list(value) if isinstance(value, tuple) else value
             for number, value in enumerate(arguments, start=1)
@@ -74,14 +74,14 @@ class Borrowed:
 
     async def _fetch_async(self, sql: str, values: dict[str, Any]) -> Sequence[Any]:
         if self._library == "sqlalchemy":
-            return list(await self._connection.execute(_sqlalchemy_text(sql), values))
+            return list(await self.connection.execute(_sqlalchemy_text(sql), values))
         async with self._cursor() as cursor:
             await cursor.execute(_with_parameters(sql, r"%(p\1)s"), values)
             return list(await cursor.fetchall())
 
     def _fetch_blocking(self, sql: str, values: dict[str, Any]) -> Sequence[Any]:
         if self._library == "sqlalchemy":
-            return list(self._connection.execute(_sqlalchemy_text(sql), values))
+            return list(self.connection.execute(_sqlalchemy_text(sql), values))
         with self._cursor() as cursor:
             cursor.execute(_with_parameters(sql, r"%(p\1)s"), values)
             return list(cursor.fetchall())
@@ -89,8 +89,8 @@ class Borrowed:
     def _cursor(self) -> Any:
         """With plain rows, whatever kind the application prefers."""
         if self._library == "psycopg":
-            return self._connection.cursor(row_factory=lambda _: tuple)
-        return self._connection.cursor()
+            return self.connection.cursor(row_factory=lambda _: tuple)
+        return self.connection.cursor()
 
 
 def _sqlalchemy_text(sql: str) -> Any:

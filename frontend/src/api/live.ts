@@ -16,6 +16,7 @@ const RECONNECT_MS = 3000;
 
 const STALE_AFTER: Record<string, string[]> = {
   "run.updated": ["runs", "dlq", "queues", "jobs", "schedules", "workers", "analytics"],
+  "run.progress": ["runs"],
   "job.updated": ["jobs", "schedules", "queues"],
   "job.removed": ["jobs", "schedules", "queues", "runs", "dlq"],
   "queue.updated": ["queues"],

@@ -1526,7 +1526,7 @@ export interface components {
          * Outcome
          * @enum {unknown}
          */
-        Outcome: "cancelled" | "failed" | "interrupted" | "lost" | "succeeded" | "timed_out";
+        Outcome: "cancelled" | "failed" | "interrupted" | "lost" | "snoozed" | "succeeded" | "timed_out";
         /**
          * Overrides
          * @description What a run keeps for itself instead of inheriting from its job.
@@ -1685,6 +1685,14 @@ export interface components {
             title: string;
             type: string;
         };
+        /** Progress */
+        Progress: {
+            done: number;
+            /** @default null */
+            message: string | null;
+            /** @default null */
+            total: number | null;
+        };
         /** QueueDefinition */
         QueueDefinition: {
             /** @default null */
@@ -1841,6 +1849,8 @@ export interface components {
             overrides: components["schemas"]["Overrides"];
             payload: unknown;
             priority: number;
+            /** @default null */
+            progress: components["schemas"]["Progress"] | null;
             queue: string;
             result: unknown;
             /** @default null */
@@ -1869,6 +1879,13 @@ export interface components {
             runId: string;
             /** @enum {unknown} */
             type: "run.log";
+        };
+        /** RunProgressed */
+        RunProgressed: {
+            progress: components["schemas"]["Progress"];
+            runId: string;
+            /** @enum {unknown} */
+            type: "run.progress";
         };
         /** RunRequest */
         RunRequest: {
@@ -1904,6 +1921,8 @@ export interface components {
         RunResult: {
             error: string | null;
             id: string;
+            /** @default null */
+            progress: components["schemas"]["Progress"] | null;
             result: unknown;
             status: components["schemas"]["RunStatus"];
         };
@@ -1931,6 +1950,8 @@ export interface components {
             job: string;
             jobId: string;
             priority: number;
+            /** @default null */
+            progress: components["schemas"]["Progress"] | null;
             queue: string;
             /** @default null */
             runAt: string | null;
@@ -2548,7 +2569,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "text/event-stream": components["schemas"]["RunUpdated"] | components["schemas"]["RunLogged"] | components["schemas"]["JobUpdated"] | components["schemas"]["JobRemoved"] | components["schemas"]["QueueUpdated"] | components["schemas"]["QueueRemoved"] | components["schemas"]["WorkerHeartbeat"] | components["schemas"]["Resync"];
+                    "text/event-stream": components["schemas"]["RunUpdated"] | components["schemas"]["RunLogged"] | components["schemas"]["RunProgressed"] | components["schemas"]["JobUpdated"] | components["schemas"]["JobRemoved"] | components["schemas"]["QueueUpdated"] | components["schemas"]["QueueRemoved"] | components["schemas"]["WorkerHeartbeat"] | components["schemas"]["Resync"];
                 };
             };
             /** @description An error. */

@@ -25,6 +25,7 @@ const STATUS_TONES: Record<string, Tone> = {
   timed_out: "danger",
   lost: "danger",
   interrupted: "warn",
+  snoozed: "violet",
   active: "ok",
   paused: "warn",
   online: "ok",

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 import msgspec
 
 from taskflow.domain.events import Notice
+from taskflow.domain.progress import Progress
 from taskflow.domain.runs import RunStatus
 
 EVENTS_TOPIC = "events"
@@ -31,10 +32,12 @@ class Bulletin(msgspec.Struct):
     """For each run, the attempt and the number of its last line."""
     notices: list[Notice] = []
     follows_gap: bool = False
+    progress: dict[int, Progress] = {}
 
     def add(self, later: "Bulletin") -> None:
         self.runs += later.runs
         self.logs |= later.logs
+        self.progress |= later.progress
         self.notices += later.notices
         self.follows_gap |= later.follows_gap
 

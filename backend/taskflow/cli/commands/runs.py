@@ -150,6 +150,7 @@ def _details(run: Run) -> dict[str, Any]:
         "Job": run.job,
         "Title": run.title,
         "Status": _status(run),
+        "Progress": run.progress,
         "Queue": run.queue,
         "Runs ahead": f"{MOST_AHEAD} or more" if run.runs_ahead == MOST_AHEAD else run.runs_ahead,
         "Host": run.overrides.host,

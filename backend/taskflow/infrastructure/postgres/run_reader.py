@@ -23,6 +23,7 @@ from sqlalchemy import (
 
 from taskflow.domain.attempts import Attempt
 from taskflow.domain.logs import LogLine
+from taskflow.domain.progress import Progress
 from taskflow.domain.runs import (
     MOST_AHEAD,
     NULL,
@@ -66,7 +67,7 @@ SELECT count(*) FROM (
 
 _SUMMARY = (
     *("id", "job_id", "queue", "status", "trigger", "priority", "attempt", "cancel_requested"),
-    *("created_at", "due_at", "started_at", "finished_at", "overrides", "reason"),
+    *("created_at", "due_at", "started_at", "finished_at", "overrides", "reason", "progress"),
 )
 _DETAIL = (*_SUMMARY, "payload", "result", "worker_id", "expires_at", "route")
 # What each table shows for a column that only the other has.
@@ -77,6 +78,7 @@ _ABSENT: dict[str, ColumnElement[Any]] = {
     "reason": cast(null(), Text),
     "expires_at": cast(null(), Time),
     "route": cast(null(), runs.c.route.type),
+    "progress": cast(null(), Text),
     "result": cast(null(), Text),
     "worker_id": cast(null(), runs.c.worker_id.type),
 }
@@ -130,12 +132,17 @@ def _summary_fields(row: AnyRow) -> dict[str, Any]:
         "error": row.error,
         "exit_code": _exit_code(row),
         "cancel_requested": row.cancel_requested,
+        "progress": _progress(row),
         "created_at": row.created_at,
         "run_at": row.due_at,
         "started_at": row.started_at,
         "finished_at": row.finished_at,
         "duration_ms": None if row.status == RunStatus.CANCELLED else _duration_ms(row),
     }
+
+
+def _progress(row: AnyRow) -> Progress | None:
+    return msgspec.json.decode(row.progress, type=Progress) if row.progress else None
 
 
 def _duration_ms(row: AnyRow) -> float | None:
@@ -184,10 +191,16 @@ class PostgresRunReader:
         return await self._database.scalars(search.ids())
 
     async def results(self, ids: Sequence[int]) -> list[RunResult]:
-        run = _both_tables(["id", "status", "attempt", "result", "reason"], ids)
+        run = _both_tables(["id", "status", "attempt", "result", "reason", "progress"], ids)
         rows = await self._database.execute(select(run, _last_error(run)))
         return [
-            RunResult(str(row.id), RunStatus(row.status), Raw(row.result or "null"), row.error)
+            RunResult(
+                str(row.id),
+                RunStatus(row.status),
+                Raw(row.result or "null"),
+                row.error,
+                _progress(row),
+            )
             for row in rows
         ]
 

@@ -1,7 +1,7 @@
 """Runs and dead letters."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, TypedDict, Unpack
 
@@ -11,6 +11,7 @@ from taskflow.domain.documents import without_nones
 from taskflow.domain.durations import Duration, to_ms
 from taskflow.domain.logs import LogLine
 from taskflow.domain.payloads import encode_payload
+from taskflow.domain.progress import Progress
 from taskflow.domain.runs import FINISHED, Affected, Run, RunResult, RunSummary
 from taskflow.sdk.client.transport import Resource, segment
 
@@ -45,17 +46,25 @@ class Runs(Resource):
             if left <= _LONG_POLL_MS:
                 raise TimeoutError(f"run {run} is still {result.status}")
 
-    def logs(self, run: str, *, follow: bool = False) -> Iterator[LogLine]:
-        """With `follow`, it goes on until the run has finished."""
+    def logs(
+        self,
+        run: str,
+        *,
+        follow: bool = False,
+        on_progress: Callable[[Progress | None], None] | None = None,
+    ) -> Iterator[LogLine]:
+        """With `follow`, it goes on until the run has finished, and tells its progress."""
         cursor = None
         while True:
             # Asked first: once a run has finished, all of its log is there.
-            is_over = not follow or self._result(run, _FOLLOW_MS).status in FINISHED
+            state = self._result(run, _FOLLOW_MS) if follow else None
             for line in self._http.items(f"runs/{segment(run)}/logs", LogLine, None, cursor=cursor):
                 cursor = f"{line.attempt}-{line.line}"
                 yield line
-            if is_over:
+            if state is None or state.status in FINISHED:
                 return
+            if on_progress:
+                on_progress(state.progress)
 
     def download_log(self, run: str) -> Iterator[bytes]:
         """The whole log as a text file, in pieces."""

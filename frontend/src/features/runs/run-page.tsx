@@ -11,6 +11,7 @@ import { Loaded, Notice } from "@/ui/states";
 import { Duration, Time } from "@/ui/values";
 import { Attempts } from "./attempts";
 import { RunDuration, RunStatus } from "./columns";
+import { ProgressBar } from "./progress-bar";
 import { RunActions } from "./run-actions";
 import { isFinished } from "./statuses";
 
@@ -94,6 +95,7 @@ export function RunPage() {
           <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[minmax(0,1fr)_22rem]">
             <div className="grid grid-cols-1 gap-4">
               <Outlook run={run} />
+              {run.progress && <ProgressBar progress={run.progress} />}
               {run.attempts?.length ? <Attempts attempts={run.attempts} /> : null}
               <LogViewer run={id} isFinished={isFinished(run)} />
             </div>

@@ -51,6 +51,8 @@ runs = Table(
     required("route", Key),
     Column("gate", Key),
     Column("key_gate", Key),
+    # The running attempt's, as JSON.
+    Column("progress", Text),
     Column("overrides", Text),
     # JSON as it was sent, which Postgres need not parse.
     required("payload", Text),
