@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
-from taskflow.application.ports.backlog import DeadLetterStore
+from taskflow.application.dead_letters import DeadLetterGroups
 from taskflow.application.ports.transport import DEAD_LETTERS, InboxFactory
 from taskflow.runtime.loops import Loop
 
@@ -14,8 +14,8 @@ _POLL = 5.0
 
 
 class DeadLetterConsumer:
-    def __init__(self, store: DeadLetterStore, make_inbox: InboxFactory) -> None:
-        self._store = store
+    def __init__(self, groups: DeadLetterGroups, make_inbox: InboxFactory) -> None:
+        self._groups = groups
         self._inbox = make_inbox(lambda route: route == DEAD_LETTERS.route, self._handle)
 
     def loops(self) -> list[Loop]:
@@ -29,12 +29,11 @@ class DeadLetterConsumer:
             await self._inbox.wait(_POLL)
 
     async def _handle(self, route: str, ids: Sequence[int]) -> Sequence[int]:
-        by_job = defaultdict(list)
-        for letter in await self._store.mark_handled(ids):
-            by_job[letter.job, letter.queue].append(str(letter.run_id))
+        by_group = defaultdict(list)
+        for letter, group in await self._groups.sort(ids):
+            by_group[letter.job, letter.queue, group].append(str(letter.run_id))
         # The error stays in the run's history, since its text may quote the payload.
-        for (job, queue), run_ids in by_job.items():
-            log.warning(
-                "runs were dead-lettered", extra={"job": job, "queue": queue, "runs": run_ids}
-            )
+        for (job, queue, group), run_ids in by_group.items():
+            details = {"job": job, "queue": queue, "group": group, "runs": run_ids}
+            log.warning("runs were dead-lettered", extra=details)
         return ()

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from taskflow.cli.arguments import together
+from taskflow.cli.commands import replays
 from taskflow.cli.output import (
     Columns,
     confirm,
@@ -17,6 +18,7 @@ from taskflow.cli.output import (
 )
 from taskflow.cli.run_options import job_and_queue_options, named_runs, runs_argument
 from taskflow.cli.session import connect
+from taskflow.domain.dead_letters import DeadLetterGroup
 from taskflow.domain.errors import NotFound
 from taskflow.domain.runs import RunSummary
 
@@ -28,27 +30,53 @@ _COLUMNS: Columns[RunSummary] = {
     "JOB": lambda run: (run.title or run.job)[:40],
     "ERROR": lambda run: run.error,
 }
+_GROUP_COLUMNS: Columns[DeadLetterGroup] = {
+    "GROUP": lambda group: group.id,
+    "COUNT": lambda group: group.count,
+    "FIRST SEEN": lambda group: group.first_seen_at,
+    "LAST SEEN": lambda group: group.last_seen_at,
+    "JOB": lambda group: group.job[:40],
+    "EXAMPLE": lambda group: f"run {group.example_run_id}: {group.example_error}",
+}
 
+_group_option = click.option("--group", help="Only this group, from `taskflow dlq groups`.")
 _selection_options = together(
     runs_argument,
     job_and_queue_options,
+    _group_option,
     click.option("--all", "everything", is_flag=True, help="Every dead letter."),
 )
 
 
 @click.group()
 def dlq() -> None:
-    """List, retry and purge the runs that failed for good.
+    """Group, replay, retry and purge the runs that failed for good.
 
     \b
-    taskflow dlq list
+    taskflow dlq groups
+    taskflow dlq replay 3f2a9c01b7de --canary 10 --rate 20/s
     taskflow dlq retry --job notify
     taskflow dlq purge --all
     """
 
 
+dlq.add_command(replays.start_replay)
+dlq.add_command(replays.list_replays)
+dlq.add_command(replays.stop_replay)
+
+
+@dlq.command()
+@job_and_queue_options
+@limit_option
+@json_option
+def groups(as_json: bool, **where: Any) -> None:
+    """List dead letters by how they failed, the largest group first."""
+    print_list(connect().dlq.groups(**where), _GROUP_COLUMNS, as_json, "dead letters")
+
+
 @dlq.command("list")
 @job_and_queue_options
+@_group_option
 @limit_option
 @json_option
 def list_dead_letters(as_json: bool, **where: Any) -> None:
@@ -78,7 +106,7 @@ def _chosen(runs: tuple[str, ...], key: str | None, where: dict[str, Any]) -> li
     if runs or key:
         return named_runs(runs, key)
     if not any(where.values()):
-        raise click.UsageError("Say which: runs' IDs, --key, --job, --queue or --all.")
+        raise click.UsageError("Say which: runs' IDs, --key, --group, --job, --queue or --all.")
     return None
 
 
