@@ -4,5 +4,5 @@ import { searchParams } from "@/lib/search";
 
 export const Route = createFileRoute("/dead-letters")({
   component: DeadLettersPage,
-  validateSearch: searchParams("job", "queue"),
+  validateSearch: searchParams("job", "queue", "group", "view"),
 });

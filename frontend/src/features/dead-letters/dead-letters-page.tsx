@@ -1,108 +1,61 @@
 import { getRouteApi } from "@tanstack/react-router";
-import { RotateCw } from "lucide-react";
-import { api } from "@/api/client";
-import { usePaged } from "@/api/queries";
-import { useCan } from "@/api/session";
+import { useApi } from "@/api/queries";
 import { BulkAction } from "@/features/runs/bulk-action";
-import { COLUMNS, type RunSummary } from "@/features/runs/columns";
 import { NameFilters } from "@/features/runs/name-filters";
-import { useAction } from "@/ui/action";
-import { IconButton } from "@/ui/button";
-import { DeadLetterIcon } from "@/ui/icons";
-import { Card, Page, Toolbar } from "@/ui/layout";
-import { JobLink } from "@/ui/links";
-import { SelectionBar, useSelection } from "@/ui/selection";
-import { Empty, Loaded } from "@/ui/states";
-import { type Column, Table } from "@/ui/table";
-import { Time } from "@/ui/values";
+import { Can } from "@/ui/can";
+import { Page, Toolbar } from "@/ui/layout";
+import { PageLink } from "@/ui/links";
+import { Tabs } from "@/ui/tabs";
+import { GroupCard } from "./group-card";
+import { Groups } from "./groups";
+import { Letters } from "./letters";
+import { Replays } from "./replays";
 
 const route = getRouteApi("/dead-letters");
 
-function RetryButton({ run }: { run: string }) {
-  const retry = useAction(
-    () => api.post("/runs/{run}/retry", { path: { run }, body: {} }),
-    `Retrying run ${run}`,
-  );
-  return <IconButton icon={RotateCw} label={`Retry run ${run}`} onClick={() => retry.mutate()} />;
-}
-
-const SHOWN: Column<RunSummary>[] = [
-  COLUMNS.id,
-  {
-    header: "Job",
-    className: "max-w-28 truncate font-medium sm:max-w-56",
-    cell: (run) => <JobLink job={run.jobId}>{run.title ?? run.job}</JobLink>,
-  },
-  COLUMNS.error,
-  COLUMNS.queue,
-  COLUMNS.attempts,
-  {
-    header: "Failed",
-    align: "right",
-    from: "sm",
-    cell: (run) => <Time at={run.finishedAt} relative />,
-  },
-];
-const RETRY: Column<RunSummary> = {
-  header: "Actions",
-  unlabelled: true,
-  cell: (run) => <RetryButton run={run.id} />,
-};
+const TABS = [
+  { value: "groups", label: "By error" },
+  { value: "runs", label: "Every run" },
+] as const;
 
 export function DeadLettersPage() {
-  const filter = route.useSearch();
+  const { view, ...filter } = route.useSearch();
+  const { group } = filter;
   const navigate = route.useNavigate();
-  const { query, paging } = usePaged("/dlq", { query: { ...filter, limit: 50 } });
-  const selection = useSelection(query.data?.items.map((run) => run.id));
-  const canAct = useCan("operator");
-  const isFiltered = Boolean(filter.job || filter.queue);
+  const change = (search: object) => navigate({ search: (old) => ({ ...old, ...search }) });
+  const any = useApi("/dlq", { query: { ...filter, limit: 1 } });
 
   return (
     <Page
-      title="Dead letters"
+      title={group ? `Group ${group}` : "Dead letters"}
+      parent={group && <PageLink to="/dead-letters">Dead letters</PageLink>}
       description="Runs that failed for good. They stay until someone retries or purges them."
       actions={
-        canAct &&
-        Boolean(query.data?.items.length) && (
-          <>
+        Boolean(any.data?.items.length) && (
+          <Can as="operator">
             <BulkAction path="/dlq/retry" on={filter} />
             <BulkAction path="/dlq/purge" on={filter} />
-          </>
+          </Can>
         )
       }
     >
-      <Toolbar>
-        <NameFilters
-          filter={filter}
-          onChange={(change) => navigate({ search: (old) => ({ ...old, ...change }) })}
-        />
-      </Toolbar>
-      <Card flush>
-        <Loaded query={query}>
-          {({ items }) => (
-            <Table
-              label="Dead letters"
-              columns={canAct ? [...SHOWN, RETRY] : SHOWN}
-              rows={items}
-              rowId={(run) => run.id}
-              selection={canAct ? selection : undefined}
-              paging={paging}
-              empty={
-                <Empty
-                  icon={DeadLetterIcon}
-                  title={isFiltered ? "No dead letters match" : "No dead letters"}
-                >
-                  A run lands here when its last attempt fails.
-                </Empty>
-              }
-            />
-          )}
-        </Loaded>
-      </Card>
-      <SelectionBar selection={selection}>
-        <BulkAction path="/dlq/retry" on={selection.ids} onDone={selection.clear} />
-        <BulkAction path="/dlq/purge" on={selection.ids} onDone={selection.clear} />
-      </SelectionBar>
+      {group && <GroupCard id={group} />}
+      <Replays group={group} />
+      {group ? (
+        <Letters filter={filter} />
+      ) : (
+        <Tabs
+          label="Dead letters"
+          tabs={TABS}
+          value={view === "runs" ? "runs" : "groups"}
+          onChange={(tab) => change({ view: tab === "runs" ? tab : undefined })}
+        >
+          <Toolbar>
+            <NameFilters filter={filter} onChange={change} />
+          </Toolbar>
+          {view === "runs" ? <Letters filter={filter} /> : <Groups filter={filter} />}
+        </Tabs>
+      )}
     </Page>
   );
 }

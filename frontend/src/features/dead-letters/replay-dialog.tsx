@@ -1,0 +1,53 @@
+import { api, invalid, type Schemas } from "@/api/client";
+import { plural } from "@/lib/format";
+import { FormDialog } from "@/ui/dialog";
+import { DurationField, NumberField } from "@/ui/fields";
+import { FieldRow } from "@/ui/form";
+import type { FormValues } from "@/ui/form-values";
+import { toast } from "@/ui/toast";
+
+type Props = { group: Schemas["DeadLetterGroup"]; onClose: () => void };
+
+export function ReplayDialog({ group, onClose }: Props) {
+  async function start(values: FormValues) {
+    const [count, perMs] = [values.number("rate.count"), values.duration("rate.perMs")];
+    if (count === undefined) throw invalid("rate.count", "is required");
+    if (perMs === undefined) throw invalid("rate.perMs", "is required");
+    const { total } = await api.post("/dlq/groups/{group}/replay", {
+      path: { group: group.id },
+      body: {
+        canary: values.number("canary"),
+        maxInFlight: values.number("maxInFlight"),
+        rate: { count, perMs },
+      },
+    });
+    toast.success(`Replaying ${plural(total, "run")}`);
+  }
+
+  return (
+    <FormDialog
+      title={`Replay ${plural(group.count, "run")} of ${group.job}`}
+      submit="Start replay"
+      onSubmit={start}
+      onClose={onClose}
+    >
+      <p className="text-muted">
+        The canary goes first, and the rest follow only if all of it succeeds. The replay halts as
+        soon as the error comes back.
+      </p>
+      <FieldRow>
+        <NumberField name="canary" label="Canary" hint="0 for none." defaultValue={10} />
+        <NumberField
+          name="maxInFlight"
+          label="In flight"
+          hint="The most that are unfinished at once."
+          defaultValue={20}
+        />
+      </FieldRow>
+      <FieldRow>
+        <NumberField name="rate.count" label="Runs per period" defaultValue={10} />
+        <DurationField name="rate.perMs" label="Period" defaultMs={1000} />
+      </FieldRow>
+    </FormDialog>
+  );
+}
