@@ -14,11 +14,13 @@ from taskflow.application.applying import Applying
 from taskflow.application.auth import Auth
 from taskflow.application.catalog import Catalog
 from taskflow.application.commands import Commands
+from taskflow.application.dead_letters import DeadLetterGroups
 from taskflow.application.declarations import Declarations, digest_of
 from taskflow.application.defaults import StoredDefaults
 from taskflow.application.dispatcher import Dispatcher
 from taskflow.application.enqueuing import Enqueuing
 from taskflow.application.events import Events
+from taskflow.application.explaining import Explaining
 from taskflow.application.exporting import Exporting
 from taskflow.application.feed import Feed
 from taskflow.application.inserting import Inserting
@@ -27,6 +29,7 @@ from taskflow.application.merging import Merging
 from taskflow.application.ports.handlers import Handler
 from taskflow.application.queues import Queues
 from taskflow.application.recovery import Recovery
+from taskflow.application.replays import Replays
 from taskflow.application.results import Results
 from taskflow.application.runs import Runs
 from taskflow.application.schedules import Schedules
@@ -48,10 +51,11 @@ from taskflow.infrastructure.handlers.basic import BASIC_HANDLERS
 from taskflow.infrastructure.handlers.command import CommandHandler
 from taskflow.infrastructure.handlers.http import HttpHandler
 from taskflow.infrastructure.postgres import schema
-from taskflow.infrastructure.postgres.backlog import PostgresBacklog, PostgresDeadLetters
+from taskflow.infrastructure.postgres.backlog import PostgresBacklog
 from taskflow.infrastructure.postgres.borrowing import PostgresBorrowing
 from taskflow.infrastructure.postgres.counters import PostgresCounters
 from taskflow.infrastructure.postgres.database import Database
+from taskflow.infrastructure.postgres.dead_letters import PostgresDeadLetters
 from taskflow.infrastructure.postgres.durations import PostgresDurations
 from taskflow.infrastructure.postgres.exclusive_keys import PostgresExclusiveKeys
 from taskflow.infrastructure.postgres.execution_store import PostgresExecutionStore
@@ -59,11 +63,13 @@ from taskflow.infrastructure.postgres.gates import PostgresGates
 from taskflow.infrastructure.postgres.job_store import PostgresJobStore
 from taskflow.infrastructure.postgres.ledger import PostgresLedger
 from taskflow.infrastructure.postgres.queue_store import PostgresQueueStore
+from taskflow.infrastructure.postgres.replay_store import PostgresReplayStore
 from taskflow.infrastructure.postgres.run_control import PostgresRunControl
 from taskflow.infrastructure.postgres.run_reader import PostgresRunReader
 from taskflow.infrastructure.postgres.run_writer import PostgresRunWriter
 from taskflow.infrastructure.postgres.schedule_store import PostgresScheduleStore
 from taskflow.infrastructure.postgres.secret_store import PostgresSecretStore
+from taskflow.infrastructure.postgres.standings import PostgresStandings
 from taskflow.infrastructure.postgres.user_store import PostgresThrottle, PostgresUserStore
 from taskflow.infrastructure.postgres.worker_store import PostgresExecutorStore, PostgresWorkerStore
 from taskflow.infrastructure.process_groups import Reaper
@@ -185,6 +191,19 @@ class Services:
             self.events,
         )
         self.results = Results(self.reader)
+        self.explaining = Explaining(
+            PostgresStandings(database),
+            self.results,
+            self.job_store,
+            self.queue_store,
+            self.workers,
+            steps=None,
+        )
+        self.groups = DeadLetterGroups(self.dead_letters)
+        self.replay_store = PostgresReplayStore(database)
+        self.replays = Replays(
+            self.replay_store, self.groups, self.job_store, self.runs, database, self.dispatcher
+        )
         self.schedules = Schedules(
             self.schedule_store,
             self.ledger,
@@ -246,7 +265,9 @@ class Services:
             Loop("expiry", self.runs.expire, 1),
             Loop("exclusive keys", self.exclusive_keys.prune, 600),
             Loop("stalled sessions", self.database.end_stalled_sessions, 5),
-            *DeadLetterConsumer(self.dead_letters, self.transport.inbox).loops(),
+            *DeadLetterConsumer(self.groups, self.transport.inbox).loops(),
+            Loop("replays", self.replays.advance, 1),
+            Loop("old replays", self.replay_store.prune, 600),
             *maintenance_loops(
                 self.recovery, self.counters, self.writer, self.workers, self.throttle
             ),
@@ -292,6 +313,9 @@ class Services:
             commands=Commands(self.enqueuing, self.jobs, self.queue_store),
             runs=self.runs,
             results=self.results,
+            explaining=self.explaining,
+            groups=self.groups,
+            replays=self.replays,
             feed=Feed(self.transport, auth.authenticate),
             workers=Workers(self.workers),
             counters=self.counters,

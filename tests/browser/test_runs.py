@@ -122,7 +122,7 @@ async def test_dead_letters_are_retried_and_purged(visit, live_api, tmp_path):
     runs = [await live_api.enqueue(name) for name in (job, job, other)]
     for run in runs:
         await live_api.finished(run)
-    page = await visit(f"/dead-letters?job={job}", "operator", viewport=PHONE)
+    page = await visit(f"/dead-letters?view=runs&job={job}", "operator", viewport=PHONE)
     await expect(page.get_by_role("row")).to_have_count(3)
     await assert_accessible(page)
 

@@ -1,6 +1,7 @@
 """No run waits behind one that has nothing to do with it."""
 
 from tests.faults.rig import ONE_CLEAN_ATTEMPT
+from tests.support.waiting import eventually
 
 
 async def test_a_run_waits_for_a_worker_with_its_handler_and_blocks_nothing(rig):
@@ -13,6 +14,12 @@ async def test_a_run_waits_for_a_worker_with_its_handler_and_blocks_nothing(rig)
         assert await rig.story(await rig.enqueue("quick")) == ONE_CLEAN_ATTEMPT
     run = await rig.run(waiting)
     assert (run.status, run.attempt) == ("queued", 0)
+
+    async def lacking_handler():
+        reasons = (await rig.services.explaining.why(str(waiting))).reasons
+        return [r.message for r in reasons] == ["No live worker has the handler 'python:hold'."]
+
+    await eventually(lacking_handler)
 
     rig.ledger.open()
     rig.worker()

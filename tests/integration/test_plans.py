@@ -5,7 +5,7 @@ import json
 import asyncpg
 import pytest
 
-from taskflow.infrastructure.postgres import backlog, execution_store, gates, run_reader
+from taskflow.infrastructure.postgres import backlog, execution_store, gates, run_reader, standings
 from taskflow.infrastructure.postgres.database import HOT_PLANNER
 from tests.support import by_hand
 
@@ -20,6 +20,12 @@ STATEMENTS = {
     "queued": (backlog.QUEUED_FROM, {"runs_ready"}),
     "ahead": (run_reader.AHEAD, {"runs_ready"}),
     "occupied": (gates.OCCUPIED, {"runs_gated"}),
+    "standing": (standings.STANDING, {"runs_pkey"}),
+    "ahead at a gate": (standings.AHEAD_AT_GATE, {"runs_gated"}),
+    **{
+        f"occupancy {stage.name}": (sql, {f"runs_{stage.name.lower()}_slots"})
+        for stage, sql in standings.OCCUPANCY.items()
+    },
     **{
         f"admit {stage.name}": (
             sql,

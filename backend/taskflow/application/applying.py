@@ -161,7 +161,7 @@ class Applying:
         if new:
             jobs += await self._jobs.create_many(actor, new)
         if edited:
-            jobs += await self._jobs.save_many(edited)
+            jobs += await self._jobs.save_many(actor, edited)
         return {job.name: job for job in jobs}
 
     async def _save_schedules(

@@ -75,6 +75,7 @@ class Jobs:
             selection.since,
             selection.until,
             selection.key,
+            selection.group,
         )
 
     async def page(
@@ -99,7 +100,7 @@ class Jobs:
             check_job_change(actor, definition)
             check_definition(definition)
         await self._queues.ensure({definition.queue for definition, _ in new})
-        jobs = await self._store.add_many(new)
+        jobs = await self._store.add_many(new, actor.name)
         await self._admission.gate_new(jobs)
         return jobs
 
@@ -139,7 +140,7 @@ class Jobs:
             check_job_change(actor, job)
             await self._schedules.end(job)
             # Paused, so that none of its runs starts while they are being cancelled.
-            await self._admission.regate(await self._store.set_status(job.id, "paused"))
+            await self._admission.regate(await self._store.set_paused(job.id, True, actor.name))
             await self._store.remove(job.id)
             self._events.announce_on_commit(JobRemoved(job.id, job.name))
         await self._runs.cancel_matching(actor, RunFilter(job_id=int(job.id)))
@@ -163,11 +164,13 @@ class Jobs:
             await self._admission.regate(job)
         return job
 
-    async def save_many(self, edits: Sequence[tuple[Job, JobDefinition, bool]]) -> list[Job]:
+    async def save_many(
+        self, actor: Actor, edits: Sequence[tuple[Job, JobDefinition, bool]]
+    ) -> list[Job]:
         """As `save`, for jobs that exist. Each comes with whether it is to be paused."""
         await self._queues.ensure({definition.queue for _, definition, _ in edits})
         old = {job.id: job for job, _, _ in edits}
-        jobs = await self._store.replace_many(edits)
+        jobs = await self._store.replace_many(edits, actor.name)
         await self._schedules.follow_status(*(j for j in jobs if j.status != old[j.id].status))
         await self._admission.regate(*(job for job in jobs if job.gates != old[job.id].gates))
         for job in jobs:
@@ -179,7 +182,7 @@ class Jobs:
         async with self._store.changing():
             job = await self.get(reference)
             check_is_not_system(job)
-            job = await self._store.set_status(job.id, status)
+            job = await self._store.set_paused(job.id, status == "paused", actor.name)
             await self._schedules.follow_status(job)
             self._events.announce_on_commit(JobUpdated(job.id, job.name))
             await self._admission.regate(job)

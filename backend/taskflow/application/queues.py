@@ -77,15 +77,15 @@ class Queues:
         """In the transaction in which `queue` was read."""
         check_queue_change(actor, definition, *filter(None, [queue]))
         definition.check()
-        paused = queue is not None and queue.status == "paused"
-        await self._admission.regate(await self._store.put(definition, paused))
+        await self._admission.regate(await self._store.put(definition))
         self._events.announce_on_commit(QueueUpdated(definition.name))
 
     async def set_paused(self, actor: Actor, name: str, paused: bool) -> QueueStats:
         actor.require(Role.OPERATOR, "pause and resume queues")
         async with self._jobs.changing():
-            queue = await self.get(name)
-            await self._admission.regate(await self._store.put(queue.definition, paused))
+            await self.get(name)
+            queue = await self._store.set_paused(name, paused, actor.name)
+            await self._admission.regate(queue)
             self._events.announce_on_commit(QueueUpdated(name))
         return await self.show(name)
 

@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from taskflow.application.applying import Applying
 from taskflow.application.auth import Auth
 from taskflow.application.commands import Commands
+from taskflow.application.dead_letters import DeadLetterGroups
 from taskflow.application.defaults import StoredDefaults
 from taskflow.application.enqueuing import Enqueuing
+from taskflow.application.explaining import Explaining
 from taskflow.application.exporting import Exporting
 from taskflow.application.feed import Feed
 from taskflow.application.jobs import Jobs
 from taskflow.application.ports.durations import Durations
 from taskflow.application.ports.runs import Counters
 from taskflow.application.queues import Queues
+from taskflow.application.replays import Replays
 from taskflow.application.results import Results
 from taskflow.application.runs import Runs
 from taskflow.application.schedules import Schedules
@@ -40,6 +43,9 @@ class UseCases:
     commands: Commands
     runs: Runs
     results: Results
+    explaining: Explaining
+    groups: DeadLetterGroups
+    replays: Replays
     feed: Feed
     workers: Workers
     # Every role may read these, so they need no use case of their own.

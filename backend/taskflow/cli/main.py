@@ -27,6 +27,7 @@ _SECTIONS = {
         "status": "status",
         "logs": "waiting",
         "wait": "waiting",
+        "why": "why",
     },
     "Manage": {
         "jobs": "jobs",

@@ -80,6 +80,8 @@ class LastRun(View):
 class Job(JobDefinition, kw_only=True, forbid_unknown_fields=False):
     id: str
     status: JobStatus
+    paused_by: str | None = None
+    paused_at: datetime | None = None
     created_at: datetime
     updated_at: datetime
     one_at_a_time: bool = False

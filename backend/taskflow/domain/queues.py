@@ -37,6 +37,8 @@ class QueueDefinition(Document, kw_only=True):
 
 class Queue(QueueDefinition, kw_only=True, forbid_unknown_fields=False):
     status: Literal["active", "paused"]
+    paused_by: str | None = None
+    paused_at: datetime | None = None
     created_at: datetime
 
     @property

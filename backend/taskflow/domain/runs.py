@@ -10,6 +10,7 @@ from msgspec import Meta, Raw
 from taskflow.domain.attempts import Attempt
 from taskflow.domain.callbacks import Callbacks
 from taskflow.domain.commands import FilePath
+from taskflow.domain.dead_letters import Fingerprint
 from taskflow.domain.documents import (
     AttemptCount,
     DelayMs,
@@ -174,6 +175,8 @@ class Selection(Document, omit_defaults=True):
     until: Instant | None = None
     key: Annotated[str, Meta(max_length=255)] | None = None
     """The idempotency key that they were enqueued with."""
+    group: Fingerprint | None = None
+    """Their group in the DLQ."""
     all: bool = False
     """Must be set to act on everything, so that an empty body cannot."""
 
@@ -233,3 +236,4 @@ class RunFilter(Value, frozen=True):
     since: datetime | None = None
     until: datetime | None = None
     key: str | None = None
+    group: str | None = None

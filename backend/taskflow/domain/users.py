@@ -38,6 +38,11 @@ class Actor(Value, frozen=True):
     role: Role
     email: str | None = None
 
+    @property
+    def name(self) -> str:
+        """As records of who did what show it."""
+        return self.email or f"{self.id} {self.role}"
+
     def holds(self, role: Role) -> bool:
         return _RANK[self.role] >= _RANK[role]
 

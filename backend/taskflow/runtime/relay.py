@@ -7,7 +7,8 @@ from collections import defaultdict
 
 from taskflow.application.admission import SWEEP_INTERVAL, Admission
 from taskflow.application.dispatcher import DUE_TOPIC, Dispatcher
-from taskflow.application.ports.backlog import Backlog, DeadLetterStore
+from taskflow.application.ports.backlog import Backlog
+from taskflow.application.ports.dead_letters import DeadLetterStore
 from taskflow.application.ports.transport import DEAD_LETTERS, Transport
 from taskflow.domain.routes import Lane, Position
 from taskflow.runtime.loops import Loop

@@ -5,6 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from taskflow.domain.durations import Duration, to_ms
 from taskflow.domain.errors import RunFailed
+from taskflow.domain.reasons import Why
 from taskflow.domain.runs import FINISHED, Run, RunStatus
 from taskflow.domain.users import LOCAL_ADMIN
 from taskflow.sdk.link import Link
@@ -45,6 +46,10 @@ class RunHandle(Generic[R]):
         """The run as it is now, with its attempts and the end of its log."""
         return await (await self._link.services()).runs.get(self.id)
 
+    async def why(self) -> Why:
+        """Everything that holds it, each with what would free it."""
+        return await (await self._link.services()).explaining.why(self.id)
+
     async def cancel(self) -> Run:
         return await (await self._link.services()).runs.cancel(LOCAL_ADMIN, self.id)
 
@@ -57,6 +62,9 @@ class RunHandle(Generic[R]):
 
     def info_sync(self) -> Run:
         return self._link.run_sync(self.info())
+
+    def why_sync(self) -> Why:
+        return self._link.run_sync(self.why())
 
     def cancel_sync(self) -> Run:
         return self._link.run_sync(self.cancel())

@@ -17,9 +17,9 @@ const RECONNECT_MS = 3000;
 const STALE_AFTER: Record<string, string[]> = {
   "run.updated": ["runs", "dlq", "queues", "jobs", "schedules", "workers", "analytics"],
   "run.progress": ["runs"],
-  "job.updated": ["jobs", "schedules", "queues"],
+  "job.updated": ["jobs", "schedules", "queues", "runs"],
   "job.removed": ["jobs", "schedules", "queues", "runs", "dlq"],
-  "queue.updated": ["queues"],
+  "queue.updated": ["queues", "runs"],
   "queue.removed": ["queues"],
   "worker.heartbeat": ["workers"],
   resync: [EVERYTHING],

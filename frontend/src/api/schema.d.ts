@@ -139,6 +139,63 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/dlq/groups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListGroups
+         * @description Dead letters that failed in the same way, the largest group first.
+         */
+        get: operations["list_groups"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/dlq/groups/{group}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** GetGroup */
+        get: operations["get_group"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/dlq/groups/{group}/replay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * StartReplay
+         * @description Retry a canary, then the rest at a rate. It halts if the error returns.
+         */
+        post: operations["start_replay"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/dlq/purge": {
         parameters: {
             query?: never;
@@ -153,6 +210,63 @@ export interface paths {
          * @description Delete them, with their attempts and logs.
          */
         post: operations["purge_dead_letters"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/dlq/replays": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListReplays
+         * @description Newest first.
+         */
+        get: operations["list_replays"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/dlq/replays/{replay}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** GetReplay */
+        get: operations["get_replay"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/dlq/replays/{replay}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * StopReplay
+         * @description The runs that it has sent go on.
+         */
+        post: operations["stop_replay"];
         delete?: never;
         options?: never;
         head?: never;
@@ -854,6 +968,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{run}/why": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ExplainRun
+         * @description Everything that holds the run, each with what would free it.
+         */
+        get: operations["explain_run"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/schedules": {
         parameters: {
             query?: never;
@@ -1310,6 +1444,20 @@ export interface components {
             /** @default null */
             uniqueKey?: string | null;
         };
+        /** DeadLetterGroup */
+        DeadLetterGroup: {
+            code: string | null;
+            count: number;
+            exampleError: string | null;
+            exampleRunId: string;
+            firstSeenAt: string;
+            id: string;
+            job: string;
+            jobId: string;
+            lastSeenAt: string;
+            location: string | null;
+            pattern: string;
+        };
         /** Defaults */
         Defaults: {
             /** @default null */
@@ -1364,6 +1512,10 @@ export interface components {
             name: string;
             /** @default false */
             oneAtATime: boolean;
+            /** @default null */
+            pausedAt: string | null;
+            /** @default null */
+            pausedBy: string | null;
             /** @default null */
             payload: unknown;
             /** @default null */
@@ -1549,6 +1701,12 @@ export interface components {
             /** @default null */
             uniqueKey?: string | null;
         };
+        /** Page[DeadLetterGroup] */
+        Page_DeadLetterGroup_: {
+            items: components["schemas"]["DeadLetterGroup"][];
+            /** @default null */
+            nextCursor: string | null;
+        };
         /** Page[Job] */
         Page_Job_: {
             items: components["schemas"]["Job"][];
@@ -1564,6 +1722,12 @@ export interface components {
         /** Page[QueueStats] */
         Page_QueueStats_: {
             items: components["schemas"]["QueueStats"][];
+            /** @default null */
+            nextCursor: string | null;
+        };
+        /** Page[Replay] */
+        Page_Replay_: {
+            items: components["schemas"]["Replay"][];
             /** @default null */
             nextCursor: string | null;
         };
@@ -1748,6 +1912,10 @@ export interface components {
             /** @default null */
             output: string | null;
             /** @default null */
+            pausedAt: string | null;
+            /** @default null */
+            pausedBy: string | null;
+            /** @default null */
             rate: components["schemas"]["Rate"] | null;
             /** @enum {unknown} */
             status: "active" | "paused";
@@ -1778,6 +1946,20 @@ export interface components {
             postgres: boolean;
             redis: boolean;
         };
+        /** Reason */
+        Reason: {
+            /** @default null */
+            count: number | null;
+            /** @enum {unknown} */
+            kind: "cancelling" | "commands_not_allowed" | "concurrency_limit" | "expired" | "expires" | "finished" | "job_paused" | "no_handler" | "no_host" | "no_queue" | "no_worker" | "not_due" | "one_at_a_time" | "queue_paused" | "rate_limit" | "ready" | "retry_delay" | "running" | "runs_ahead" | "snoozed" | "waiting_for_steps" | "worker_silent" | "workers_busy" | "workers_draining";
+            message: string;
+            /** @default null */
+            remedy: string | null;
+            /** @default [] */
+            runs: string[];
+            /** @default null */
+            until: string | null;
+        };
         /** Registration */
         Registration: {
             email: string;
@@ -1785,6 +1967,52 @@ export interface components {
             /** @default  */
             setupToken?: string;
         };
+        /** Replay */
+        Replay: {
+            canary: number;
+            createdAt: string;
+            createdBy: string;
+            /** @default 0 */
+            failed: number;
+            /** @default null */
+            finishedAt: string | null;
+            group: string;
+            id: string;
+            /** @default 0 */
+            inFlight: number;
+            job: string;
+            jobId: string;
+            maxInFlight: number;
+            pattern: string;
+            rate: components["schemas"]["Rate"];
+            /** @default null */
+            reason: string | null;
+            /** @default 0 */
+            skipped: number;
+            status: components["schemas"]["ReplayStatus"];
+            /** @default 0 */
+            succeeded: number;
+            total: number;
+        };
+        /** ReplayRequest */
+        ReplayRequest: {
+            /** @default 10 */
+            canary?: number;
+            /** @default 20 */
+            maxInFlight?: number;
+            /**
+             * @default {
+             *       "count": 10,
+             *       "perMs": 1000
+             *     }
+             */
+            rate?: components["schemas"]["Rate"];
+        };
+        /**
+         * ReplayStatus
+         * @enum {unknown}
+         */
+        ReplayStatus: "canary" | "finished" | "halted" | "running" | "stopped";
         /**
          * Resync
          * @description Events were dropped: read again whatever you show.
@@ -2092,6 +2320,8 @@ export interface components {
             /** @default false */
             all?: boolean;
             /** @default null */
+            group?: string | null;
+            /** @default null */
             ids?: string[] | null;
             /** @default null */
             job?: string | null;
@@ -2159,6 +2389,12 @@ export interface components {
             password?: string | null;
             /** @default null */
             role?: components["schemas"]["Role"] | null;
+        };
+        /** Why */
+        Why: {
+            reasons: components["schemas"]["Reason"][];
+            runId: string;
+            status: components["schemas"]["RunStatus"];
         };
         /** Worker */
         Worker: {
@@ -2455,6 +2691,8 @@ export interface operations {
             query?: {
                 job?: string | null;
                 queue?: string | null;
+                /** @description A group's ID. */
+                group?: string | null;
                 /** @description The `nextCursor` of the page before. */
                 cursor?: string | null;
                 limit?: number;
@@ -2472,6 +2710,107 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_RunSummary_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_groups: {
+        parameters: {
+            query?: {
+                job?: string | null;
+                queue?: string | null;
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_DeadLetterGroup_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_group: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                group: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeadLetterGroup"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    start_replay: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                group: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ReplayRequest"];
+            };
+        };
+        responses: {
+            /** @description Document created, URL follows */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Replay"];
                 };
             };
             /** @description An error. */
@@ -2505,6 +2844,103 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Affected"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_replays: {
+        parameters: {
+            query?: {
+                /** @description A group's ID. */
+                group?: string | null;
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Replay_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_replay: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                replay: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Replay"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    stop_replay: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                replay: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Replay"];
                 };
             };
             /** @description An error. */
@@ -3947,6 +4383,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    explain_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Why"];
                 };
             };
             /** @description An error. */

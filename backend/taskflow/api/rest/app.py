@@ -22,6 +22,7 @@ from taskflow.api.rest import (
     schedules,
     secrets,
     users,
+    why,
     workers,
 )
 from taskflow.api.rest.openapi import StructSchemas, openapi_config
@@ -51,6 +52,7 @@ def create_app(use_cases: UseCases) -> Litestar:
         queues,
         enqueue,
         runs,
+        why,
         dlq,
         workers,
         secrets,

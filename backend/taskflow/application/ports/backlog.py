@@ -1,6 +1,5 @@
 """The runs that have yet to start, as the relay sees them."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from taskflow.application.ports.gates import Moved
@@ -15,13 +14,6 @@ class Head(NamedTuple):
     waited: float
 
 
-class DeadLetter(NamedTuple):
-    run_id: int
-    job: str
-    queue: str
-    attempts: int
-
-
 class Backlog(Protocol):
     async def release_due(self, limit: int) -> Moved:
         """Queue runs whose time has come, or take them to their first gate."""
@@ -33,10 +25,3 @@ class Backlog(Protocol):
 
     async def queued(self, route: str, start: Position, limit: int) -> list[Position]:
         """Queued runs in order, from `start` on."""
-
-
-class DeadLetterStore(Protocol):
-    async def mark_handled(self, ids: Sequence[int]) -> list[DeadLetter]:
-        """Returns the ones that nobody had handled yet."""
-
-    async def unhandled(self, older_than: float, limit: int) -> list[int]: ...

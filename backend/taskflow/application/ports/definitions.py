@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
-from taskflow.domain.jobs import Declaration, Job, JobDefinition, JobFilter, JobStatus
+from taskflow.domain.jobs import Declaration, Job, JobDefinition, JobFilter
 from taskflow.domain.policies import Defaults
 from taskflow.domain.queues import Queue, QueueDefinition
 from taskflow.domain.secrets import Secret
@@ -43,15 +43,17 @@ class JobStore(Protocol):
 
     async def add(self, definition: JobDefinition) -> Job: ...
 
-    async def add_many(self, new: Sequence[tuple[JobDefinition, bool]]) -> list[Job]:
+    async def add_many(self, new: Sequence[tuple[JobDefinition, bool]], by: str) -> list[Job]:
         """Each with whether it is paused. They come back in the same order."""
 
     async def replace(self, job_id: str, definition: JobDefinition) -> Job: ...
 
-    async def replace_many(self, edits: Sequence[tuple[Job, JobDefinition, bool]]) -> list[Job]:
+    async def replace_many(
+        self, edits: Sequence[tuple[Job, JobDefinition, bool]], by: str
+    ) -> list[Job]:
         """Each with whether it is paused."""
 
-    async def set_status(self, job_id: str, status: JobStatus) -> Job: ...
+    async def set_paused(self, job_id: str, paused: bool, by: str) -> Job: ...
 
     async def remove(self, job_id: str) -> None: ...
 
@@ -72,7 +74,9 @@ class QueueStore(Protocol):
 
     async def ensure(self, names: Collection[str]) -> None: ...
 
-    async def put(self, definition: QueueDefinition, paused: bool) -> Queue: ...
+    async def put(self, definition: QueueDefinition) -> Queue: ...
+
+    async def set_paused(self, name: str, paused: bool, by: str) -> Queue: ...
 
     async def remove(self, name: str) -> None: ...
 

@@ -41,6 +41,8 @@ class WorkerStore(Protocol):
     async def page(self, before: int | None, limit: int) -> list[Worker]:
         """Live and recent workers, newest first."""
 
+    async def live(self) -> list[Worker]: ...
+
     async def find(self, id_or_name: int | str) -> Worker | None: ...
 
     async def append_log(self, worker_id: int, lines: Sequence[NewWorkerLine]) -> None:

@@ -131,6 +131,8 @@ def show(job: str, as_json: bool) -> None:
             "ID": found.id,
             "Description": found.description,
             "Status": found.status,
+            "Paused by": found.paused_by,
+            "Paused at": found.paused_at,
             "Schedule": found.schedule and found.schedule.description,
             "Next tick": found.schedule and found.schedule.next_tick_at,
             "Last run": found.last_run and f"{found.last_run.id}, {found.last_run.status}",

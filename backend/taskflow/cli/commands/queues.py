@@ -84,6 +84,8 @@ def show(name: str, as_json: bool) -> None:
         {
             "Queue": queue.name,
             "Status": queue.status,
+            "Paused by": queue.paused_by,
+            "Paused at": queue.paused_at,
             "Max parallel": queue.max_parallel,
             "Rate": format_rate(queue.rate),
             "Template": queue.template,

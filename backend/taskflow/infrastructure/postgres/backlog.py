@@ -1,18 +1,10 @@
-"""The runs that have yet to start, and the dead letters that have yet to be seen."""
+"""The runs that have yet to start."""
 
-from collections.abc import Sequence
-from datetime import timedelta
-
-from sqlalchemy import func, select, update
-
-from taskflow.application.ports.backlog import DeadLetter, Head
+from taskflow.application.ports.backlog import Head
 from taskflow.application.ports.gates import Moved
 from taskflow.domain.routes import Position
 from taskflow.infrastructure.postgres.database import Database
-from taskflow.infrastructure.postgres.expressions import among
 from taskflow.infrastructure.postgres.fragments import IN_TIME, MOVED, moved_runs, onwards
-from taskflow.infrastructure.postgres.tables.definitions import jobs
-from taskflow.infrastructure.postgres.tables.runs import finished_runs
 
 _QUEUED = f"due_at IS NULL AND gate IS NULL AND status = 'queued' AND {IN_TIME}"
 
@@ -73,25 +65,3 @@ class PostgresBacklog:
     async def queued(self, route: str, start: Position, limit: int) -> list[Position]:
         rows = await self._database.hot(QUEUED_FROM, route, *start, limit)
         return [Position(*row) for row in rows]
-
-
-class PostgresDeadLetters:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
-    async def mark_handled(self, ids: Sequence[int]) -> list[DeadLetter]:
-        letters = finished_runs.c
-        name = select(jobs.c.name).where(jobs.c.id == letters.job_id).scalar_subquery()
-        rows = await self._database.execute(
-            update(finished_runs)
-            .where(among(letters.id, ids), letters.unhandled)
-            .values(unhandled=False)
-            .returning(letters.id, name, letters.queue, letters.attempt)
-        )
-        return [DeadLetter(*row) for row in rows]
-
-    async def unhandled(self, older_than: float, limit: int) -> list[int]:
-        letters = finished_runs.c
-        overdue = letters.finished_at < func.now() - timedelta(seconds=older_than)
-        waiting = select(letters.id).where(letters.unhandled, overdue)
-        return await self._database.scalars(waiting.order_by(letters.id).limit(limit))

@@ -31,7 +31,7 @@ _BEGIN_PASS = f"""
 SET LOCAL synchronous_commit = off; SET LOCAL idle_in_transaction_session_timeout = '3s'; {_LOCK}
 """
 
-_HOLDERS = {
+HOLDERS = {
     Stage.KEY: "passed >= 1 AND key_gate = asked.name",
     Stage.JOB: "passed >= 2 AND job_id = g.job_id",
     Stage.QUEUE: "passed >= 3 AND queue = g.queue",
@@ -48,7 +48,7 @@ def _admit(stage: Stage) -> str:
         SELECT asked.name, g.name AS rule, g.rate_per_ms, CASE WHEN g.paused THEN 0 ELSE least(
             {_STEP},
             CASE WHEN g.most IS NOT NULL THEN
-                g.most - (SELECT count(*) FROM taskflow.runs WHERE {_HOLDERS[stage]}) END,
+                g.most - (SELECT count(*) FROM taskflow.runs WHERE {HOLDERS[stage]}) END,
             CASE WHEN g.rate_count IS NOT NULL THEN
                 g.rate_count - (SELECT count(*) FROM taskflow.rate_tokens WHERE gate = asked.name)
             END

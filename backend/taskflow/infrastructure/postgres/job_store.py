@@ -29,26 +29,28 @@ from taskflow.domain.jobs import (
     Job,
     JobDefinition,
     JobFilter,
-    JobStatus,
 )
 from taskflow.domain.policies import Defaults
 from taskflow.infrastructure.postgres.database import AnyRow, Database
-from taskflow.infrastructure.postgres.expressions import among
+from taskflow.infrastructure.postgres.expressions import among, pause_of
 from taskflow.infrastructure.postgres.tables.definitions import installation, jobs
 
 # As text, since Core does not correlate a subquery in an insert's RETURNING.
 _ONE_AT_A_TIME = literal_column(
     "EXISTS (SELECT FROM taskflow.schedules WHERE job_id = jobs.id AND one_at_a_time)", Boolean
 )
-_COLUMNS = (*jobs.c["id", "paused", "definition", "created_at", "updated_at"], _ONE_AT_A_TIME)
+_STORED = jobs.c["id", "paused", "paused_by", "paused_at", "definition", "created_at", "updated_at"]
+_COLUMNS = (*_STORED, _ONE_AT_A_TIME)
 _PRESENT = jobs.c.removed_at.is_(None)
 
 
 def _job(row: AnyRow) -> Job:
-    job_id, paused, definition, created_at, updated_at, one_at_a_time = row
+    job_id, paused, paused_by, paused_at, definition, created_at, updated_at, one_at_a_time = row
     state = {
         "id": str(job_id),
         "status": "paused" if paused else "active",
+        "pausedBy": paused_by,
+        "pausedAt": paused_at,
         "createdAt": created_at,
         "updatedAt": updated_at,
         "oneAtATime": one_at_a_time,
@@ -100,8 +102,10 @@ class PostgresJobStore:
     async def add(self, definition: JobDefinition) -> Job:
         return (await self._fetch(insert(jobs).values(_values(definition)).returning(*_COLUMNS)))[0]
 
-    async def add_many(self, new: Sequence[tuple[JobDefinition, bool]]) -> list[Job]:
-        rows = [_values(definition) | {"paused": paused} for definition, paused in new]
+    async def add_many(self, new: Sequence[tuple[JobDefinition, bool]], by: str) -> list[Job]:
+        pause = {"paused": True, "paused_by": by, "paused_at": func.now()}
+        active = {"paused": False, "paused_by": None, "paused_at": None}
+        rows = [_values(job) | (pause if paused else active) for job, paused in new]
         added = await self._fetch(insert(jobs).values(rows).returning(*_COLUMNS))
         by_name = {job.name: job for job in added}
         return [by_name[definition.name] for definition, _ in new]
@@ -109,17 +113,19 @@ class PostgresJobStore:
     async def replace(self, job_id: str, definition: JobDefinition) -> Job:
         return await self._update(job_id, **_values(definition))
 
-    async def replace_many(self, edits: Sequence[tuple[Job, JobDefinition, bool]]) -> list[Job]:
+    async def replace_many(
+        self, edits: Sequence[tuple[Job, JobDefinition, bool]], by: str
+    ) -> list[Job]:
         names = ("id", "name", "queue", "definition", "paused")
         new = values(*(column(name, jobs.c[name].type) for name in names), name="new").data(
             [(int(job.id), to.name, to.queue, to, paused) for job, to, paused in edits]
         )
-        changed = {name: new.c[name] for name in names[1:]}
+        changed = {name: new.c[name] for name in names[1:]} | pause_of(jobs, new.c.paused, by)
         change = update(jobs).where(jobs.c.id == new.c.id).values(updated_at=func.now(), **changed)
         return await self._fetch(change.returning(*_COLUMNS))
 
-    async def set_status(self, job_id: str, status: JobStatus) -> Job:
-        return await self._update(job_id, paused=status == "paused")
+    async def set_paused(self, job_id: str, paused: bool, by: str) -> Job:
+        return await self._update(job_id, **pause_of(jobs, literal(paused), by))
 
     async def remove(self, job_id: str) -> None:
         await self._update(job_id, removed_at=func.now())

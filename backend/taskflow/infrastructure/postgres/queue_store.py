@@ -3,18 +3,20 @@
 from collections.abc import Collection
 
 import msgspec
-from sqlalchemy import Executable, delete, select
+from sqlalchemy import Executable, delete, literal, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from taskflow.domain.queues import Queue, QueueDefinition
 from taskflow.infrastructure.postgres.database import AnyRow, Database
+from taskflow.infrastructure.postgres.expressions import pause_of
 from taskflow.infrastructure.postgres.tables.definitions import queues
 
 
 def _queue(row: AnyRow) -> Queue:
     status = "paused" if row.paused else "active"
     state = {"name": row.name, "status": status, "createdAt": row.created_at}
-    return msgspec.convert(row.definition | state, Queue)
+    pause = {"pausedBy": row.paused_by, "pausedAt": row.paused_at}
+    return msgspec.convert(row.definition | state | pause, Queue)
 
 
 class PostgresQueueStore:
@@ -35,11 +37,16 @@ class PostgresQueueStore:
         rows = [{"name": name} for name in names]
         await self._database.execute(insert(queues).values(rows).on_conflict_do_nothing())
 
-    async def put(self, definition: QueueDefinition, paused: bool) -> Queue:
-        values = {"definition": definition, "paused": paused}
+    async def put(self, definition: QueueDefinition) -> Queue:
+        values = {"definition": definition}
         row = insert(queues).values(name=definition.name, **values)
         upsert = row.on_conflict_do_update(index_elements=["name"], set_=values)
         return (await self._fetch(upsert.returning(queues)))[0]
+
+    async def set_paused(self, name: str, paused: bool, by: str) -> Queue:
+        pause = pause_of(queues, literal(paused), by)
+        change = update(queues).where(queues.c.name == name).values(pause)
+        return (await self._fetch(change.returning(queues)))[0]
 
     async def remove(self, name: str) -> None:
         await self._database.execute(delete(queues).where(queues.c.name == name))

@@ -59,6 +59,8 @@ def conditions(table: Table, where: RunFilter) -> list[ColumnElement[bool]]:
     found = [*_kind(table, where), *_period(table, where)]
     if not _statuses(table, where):
         found.append(false())
+    if where.group is not None:
+        found.append(false() if table is runs else table.c.fingerprint == where.group)
     if where.ids is not None:
         found.append(among(table.c.id, where.ids))
     if where.key is not None:
@@ -111,6 +113,9 @@ class Search:
         where, key = self.where, table.c.id
         if where.ids is not None or where.key is not None or not _statuses(table, where):
             return [select(key).where(*conditions(table, where), *self._bounds(table))]
+        if where.group is not None and table is finished_runs:
+            matches = select(key).where(*conditions(table, where), *self._bounds(table))
+            return [self._first(matches, key)]
 
         in_order = select(*table.c["id", "job_id", "queue", "status", "created_at"])
         in_order = in_order.where(*self._bounds(table)).order_by(self._ordered(key))

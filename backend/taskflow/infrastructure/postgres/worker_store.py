@@ -127,6 +127,9 @@ class PostgresWorkerStore:
             recent = recent.where(workers.c.id < before)
         return await self._database.structs(recent.limit(limit), Worker)
 
+    async def live(self) -> list[Worker]:
+        return await self._database.structs(_WORKERS.where(_LIVE, func.now() <= _LEASE_END), Worker)
+
     async def find(self, id_or_name: int | str) -> Worker | None:
         column = workers.c.id if isinstance(id_or_name, int) else workers.c.name
         found = await self._database.structs(_WORKERS.where(column == id_or_name).limit(1), Worker)

@@ -7,12 +7,13 @@ from taskflow.domain.users import Actor, Login, Session
 from taskflow.domain.workers import Server
 from taskflow.sdk.client.commands import Commands
 from taskflow.sdk.client.config import Config
+from taskflow.sdk.client.dead_letters import DeadLetters
 from taskflow.sdk.client.events import EventStream
 from taskflow.sdk.client.files import Files
 from taskflow.sdk.client.jobs import Jobs
 from taskflow.sdk.client.people import Users
 from taskflow.sdk.client.queues import Queues
-from taskflow.sdk.client.runs import DeadLetters, Runs
+from taskflow.sdk.client.runs import Runs
 from taskflow.sdk.client.schedules import Schedules
 from taskflow.sdk.client.secrets import Secrets
 from taskflow.sdk.client.transport import Http, locate

@@ -1,4 +1,4 @@
-"""Runs and dead letters."""
+"""Runs."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +12,7 @@ from taskflow.domain.durations import Duration, to_ms
 from taskflow.domain.logs import LogLine
 from taskflow.domain.payloads import encode_payload
 from taskflow.domain.progress import Progress
+from taskflow.domain.reasons import Why
 from taskflow.domain.runs import FINISHED, Affected, Run, RunResult, RunSummary
 from taskflow.sdk.client.transport import Resource, segment
 
@@ -33,6 +34,10 @@ class Filter(TypedDict, total=False):
 class Runs(Resource):
     def get(self, run: str) -> Run:
         return self._http.get(f"runs/{segment(run)}", Run)
+
+    def why(self, run: str) -> Why:
+        """Everything that holds it, each with what would free it."""
+        return self._http.get(f"runs/{segment(run)}/why", Why)
 
     def wait(self, run: str, timeout: Duration | None = None) -> RunResult:
         """Until it has finished, however that went. Raises `TimeoutError` after `timeout`."""
@@ -100,35 +105,3 @@ class Runs(Resource):
 
     def _result(self, run: str, wait_ms: int) -> RunResult:
         return self._http.get(f"runs/{segment(run)}/result", RunResult, waitMs=wait_ms)
-
-
-class DeadLetters(Resource):
-    """To retry or purge every one, say `everything=True`."""
-
-    def retry(
-        self,
-        ids: Sequence[str] | None = None,
-        *,
-        job: str | None = None,
-        queue: str | None = None,
-        everything: bool = False,
-    ) -> int:
-        return self._act("retry", ids=ids, job=job, queue=queue, all=everything)
-
-    def purge(
-        self,
-        ids: Sequence[str] | None = None,
-        *,
-        job: str | None = None,
-        queue: str | None = None,
-        everything: bool = False,
-    ) -> int:
-        return self._act("purge", ids=ids, job=job, queue=queue, all=everything)
-
-    def list(
-        self, *, job: str | None = None, queue: str | None = None, limit: int | None = None
-    ) -> Iterator[RunSummary]:
-        return self._http.items("dlq", RunSummary, limit, job=job, queue=queue)
-
-    def _act(self, action: str, **selection: Any) -> int:
-        return self._http.post(f"dlq/{action}", Affected, without_nones(selection)).count

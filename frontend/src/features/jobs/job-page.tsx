@@ -8,8 +8,9 @@ import { StatusBadge } from "@/ui/badge";
 import { Select } from "@/ui/fields";
 import { Card, Page, Toolbar } from "@/ui/layout";
 import { hrefs, PageLink, RunsLink } from "@/ui/links";
-import { Loaded } from "@/ui/states";
+import { Loaded, Notice } from "@/ui/states";
 import { Tabs } from "@/ui/tabs";
+import { Time } from "@/ui/values";
 import { actionOf, type Job } from "./job";
 import { JobActions } from "./job-actions";
 import { JobDefinition } from "./job-definition";
@@ -71,6 +72,11 @@ function Sections({ job }: { job: Job }) {
   const tab = TABS.find(({ value }) => value === search.tab)?.value ?? "history";
   return (
     <>
+      {job.pausedBy && (
+        <Notice tone="warn">
+          Paused by {job.pausedBy} <Time at={job.pausedAt} relative />.
+        </Notice>
+      )}
       <JobStats job={job} />
       <div className="grid grid-cols-1 gap-4 lg:grid-cols-5">
         <Timeline job={job.id} />

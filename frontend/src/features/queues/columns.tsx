@@ -6,7 +6,7 @@ import { Can } from "@/ui/can";
 import { RunsLink } from "@/ui/links";
 import { Sparkline } from "@/ui/sparkline";
 import type { Column } from "@/ui/table";
-import { Blank, Count, Duration } from "@/ui/values";
+import { Blank, Count, Duration, Time } from "@/ui/values";
 import { QueueActions } from "./queue-actions";
 
 type Queue = Schemas["QueueStats"];
@@ -34,12 +34,17 @@ const countColumn = (
 export const COLUMNS: Column<Queue>[] = [
   {
     header: "Queue",
-    cell: ({ name, status }) => (
+    cell: ({ name, status, pausedBy, pausedAt }) => (
       <div className="flex flex-wrap items-center gap-x-2">
         <RunsLink queue={name} className="link max-w-32 truncate font-medium sm:max-w-64">
           {name}
         </RunsLink>
         {status === "paused" && <StatusBadge status={status} />}
+        {pausedBy && (
+          <span className="text-muted text-xs max-md:hidden">
+            by {pausedBy} <Time at={pausedAt} relative />
+          </span>
+        )}
       </div>
     ),
   },

@@ -2,7 +2,8 @@ import { getRouteApi } from "@tanstack/react-router";
 import type { Schemas } from "@/api/client";
 import { useApi } from "@/api/queries";
 import { LogViewer } from "@/features/logs/log-viewer";
-import { formatCount, plural, sentence } from "@/lib/format";
+import { WhyPanel } from "@/features/why/why-panel";
+import { sentence } from "@/lib/format";
 import { Can } from "@/ui/can";
 import { JsonView } from "@/ui/code";
 import { Card, Facts, Page } from "@/ui/layout";
@@ -18,25 +19,11 @@ import { isFinished } from "./statuses";
 type Run = Schemas["Run"];
 
 const route = getRouteApi("/runs/$run");
-// The server stops counting here.
-const MOST_AHEAD = 10_000;
-
-function position(ahead: number) {
-  if (ahead === 0) return "Next in line.";
-  if (ahead === MOST_AHEAD) return `At least ${formatCount(ahead)} runs are ahead of it.`;
-  return `Number ${formatCount(ahead + 1)} in line, behind ${plural(ahead, "run")}.`;
-}
 
 /** What happens next, or why nothing more will. */
 function Outlook({ run }: { run: Run }) {
-  if (run.runsAhead != null) return <Notice>{position(run.runsAhead)}</Notice>;
-  if (run.status === "cancelled" && run.error) return <Notice tone="warn">{run.error}</Notice>;
-  if (!run.runAt) return null;
-  return (
-    <Notice>
-      {run.attempt ? "Its next attempt is" : "It is"} due <Time at={run.runAt} relative />.
-    </Notice>
-  );
+  if (!isFinished(run)) return <WhyPanel run={run.id} isRunning={run.status === "running"} />;
+  return run.status === "cancelled" && run.error && <Notice tone="warn">{run.error}</Notice>;
 }
 
 function Details({ run }: { run: Run }) {

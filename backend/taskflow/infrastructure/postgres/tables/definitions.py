@@ -40,6 +40,8 @@ jobs = Table(
     required("name", Key),
     required("queue", Key),
     required("paused", Boolean, "false"),
+    Column("paused_by", Text),
+    Column("paused_at", Time),
     # `json`, not `jsonb`, keeps the order of the user's keys.
     required("definition", JSON),
     Column("declaration", JSON),
@@ -55,6 +57,8 @@ queues = Table(
     metadata,
     Column("name", Key, primary_key=True),
     required("paused", Boolean, "false"),
+    Column("paused_by", Text),
+    Column("paused_at", Time),
     required("definition", JSON, "'{}'"),
     stamp("created_at"),
 )

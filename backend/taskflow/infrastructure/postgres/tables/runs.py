@@ -100,9 +100,18 @@ finished_runs = Table(
     Column("result", Text),
     # Why TaskFlow itself cancelled it.
     Column("reason", Text),
+    # Its group in the DLQ, which the consumer sets.
+    Column("fingerprint", Key),
     Index("finished_runs_job", "job_id", "queue", "status", "id"),
     Index("finished_runs_unusual", "status", "id", postgresql_where=text("status <> 'succeeded'")),
     Index("finished_runs_unhandled", "id", postgresql_where=text("unhandled")),
+    Index(
+        "finished_runs_groups",
+        "fingerprint",
+        "id",
+        postgresql_include=["finished_at"],
+        postgresql_where=text("fingerprint IS NOT NULL"),
+    ),
 )
 
 attempts = Table(
