@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from taskflow.bootstrap import Services, migrate_database
+from taskflow.bootstrap.services import Services, migrate_database
 from taskflow.infrastructure.embedded.servers import EmbeddedServers
 from taskflow.settings import Settings
 from tests.support.databases import query, with_database

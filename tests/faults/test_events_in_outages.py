@@ -2,7 +2,7 @@ import msgspec
 import pytest
 
 from taskflow.application import events, feed
-from taskflow.bootstrap import Services
+from taskflow.bootstrap.services import Services
 from taskflow.domain.events import QueueUpdated
 from taskflow.infrastructure.redis import connection, transport
 from tests.support.listeners import over_sse, served

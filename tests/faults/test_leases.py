@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 import pytest
 
-from taskflow.bootstrap import Services
+from taskflow.bootstrap.services import Services
 from taskflow.domain.queues import QueueDefinition
 from taskflow.domain.users import LOCAL_ADMIN
 from tests.faults.rig import LEASE, ONE_CLEAN_ATTEMPT, gone

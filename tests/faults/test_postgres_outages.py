@@ -9,7 +9,7 @@ import httpx
 import psutil
 import pytest
 
-from taskflow.bootstrap import migrate_database
+from taskflow.bootstrap.services import migrate_database
 from taskflow.domain.errors import Unavailable
 from taskflow.infrastructure.embedded.servers import EmbeddedServers
 from taskflow.infrastructure.postgres.database import Database

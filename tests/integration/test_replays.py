@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from taskflow.bootstrap import Services
+from taskflow.bootstrap.services import Services
 from taskflow.domain.attempts import Ending, Outcome, ended
 from taskflow.domain.retry import RetryPolicy
 from taskflow.domain.settlement import decide

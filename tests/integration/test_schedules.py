@@ -6,7 +6,7 @@ import pytest
 
 from taskflow import App
 from taskflow.application.declarations import digest_of
-from taskflow.bootstrap import Services
+from taskflow.bootstrap.services import Services
 from taskflow.domain.errors import Forbidden, NotFound, Unavailable
 from taskflow.domain.runs import RunFilter
 from taskflow.domain.schedules import ScheduleDefinition

@@ -11,6 +11,7 @@ import socketio
 from taskflow.api.realtime.mount import with_gateway
 from taskflow.api.rest.app import create_app
 from taskflow.api.server import listen, serving, url_of
+from taskflow.bootstrap.server import build_use_cases
 from tests.support.rest import Api, bearer
 from tests.support.waiting import eventually
 
@@ -99,7 +100,7 @@ async def over_socket_io(url, token, *rooms):
 
 @contextlib.asynccontextmanager
 async def served(services):
-    use_cases = services.use_cases()
+    use_cases = build_use_cases(services)
     app = with_gateway(create_app(use_cases), use_cases.feed)
     with listen("127.0.0.1", 0) as listener:
         url, token = url_of(listener), use_cases.auth.local_token()

@@ -7,6 +7,7 @@ import secrets
 import httpx
 from jsonschema import Draft202012Validator
 
+from taskflow.bootstrap.server import build_use_cases
 from taskflow.infrastructure.instances import local_server
 from tests.support.waiting import PATIENCE
 
@@ -93,7 +94,7 @@ def _app():
 
 def in_process(services):
     app = _app()
-    app.state.use_cases = use_cases = services.use_cases()
+    app.state.use_cases = use_cases = build_use_cases(services)
     token = use_cases.auth.local_token()
     return Api("http://taskflow.test", token, transport=httpx.ASGITransport(app))
 

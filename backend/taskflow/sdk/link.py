@@ -12,7 +12,7 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
-    from taskflow.bootstrap import Services
+    from taskflow.bootstrap.services import Services
     from taskflow.settings import Settings
 
 T = TypeVar("T")
@@ -86,7 +86,7 @@ class Link:
 
     async def _hold(self, loop: asyncio.AbstractEventLoop) -> AsyncGenerator["Services", None]:
         """A generator, since `asyncio.run` closes those on its way out: no `async with` needed."""
-        from taskflow.bootstrap import Services
+        from taskflow.bootstrap.services import Services
         from taskflow.settings import load_settings
 
         services = await Services.open(self.settings or load_settings())

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from taskflow.bootstrap import migrate_database, open_database
+from taskflow.bootstrap.services import migrate_database, open_database
 from taskflow.infrastructure.embedded.servers import EmbeddedServers
 from taskflow.infrastructure.postgres import scratch
 from taskflow.infrastructure.postgres.database import Database

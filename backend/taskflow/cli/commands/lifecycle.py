@@ -81,7 +81,7 @@ def migrate() -> None:
     """Bring the database's schema up to date. Starting a server or a worker does so too."""
     import asyncio
 
-    from taskflow.bootstrap import migrate_database
+    from taskflow.bootstrap.services import migrate_database
 
     changed = asyncio.run(migrate_database(current_settings()))
     note("Migrated the database." if changed else "The database is up to date.")

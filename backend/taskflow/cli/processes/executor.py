@@ -46,7 +46,8 @@ def main() -> None:
                 channel.sendall(frame(message))
 
         async def work() -> None:
-            from taskflow.bootstrap import Services
+            from taskflow.bootstrap.executor import build_executor, built_in_handlers
+            from taskflow.bootstrap.services import Services
 
             shutdown = Shutdown()
             shutdown.listen()
@@ -55,10 +56,10 @@ def main() -> None:
             asyncio.get_running_loop().set_default_executor(threads)
             services = await patiently(lambda: Services.open(settings))
             with closing(Reaper(_TERM_GRACE)) as reaper, forwarding_log(report):
-                handlers = {**services.built_in_handlers(reaper), **app.handlers()}
+                handlers = {**built_in_handlers(services, reaper), **app.handlers()}
                 declared = [job.definition for job in app.jobs.values()]
-                service = services.executor_service(
-                    worker_id, handlers, declared, prepare_child, reaper
+                service = build_executor(
+                    services, worker_id, handlers, declared, prepare_child, reaper
                 )
                 await service.run(
                     Ready([*handlers], _example(app)), report, shutdown, settings.drain_time

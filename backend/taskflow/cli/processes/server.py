@@ -19,7 +19,9 @@ import uvloop
 from taskflow.api.realtime.mount import with_gateway
 from taskflow.api.server import listen, serving, url_of
 from taskflow.application.use_cases import UseCases
-from taskflow.bootstrap import Services
+from taskflow.bootstrap.background import background_loops
+from taskflow.bootstrap.server import build_use_cases
+from taskflow.bootstrap.services import Services
 from taskflow.cli.output import note
 from taskflow.cli.processes.worker import working
 from taskflow.domain.errors import StartupError
@@ -94,14 +96,14 @@ async def _serve(
         stack.push_async_callback(services.aclose)
         shutdown = Shutdown()
         shutdown.listen()
-        use_cases = services.use_cases()
+        use_cases = build_use_cases(services)
         url = url_of(listener)
 
         async def renew_token() -> None:
             registration.describe(url, use_cases.auth.local_token())
 
         loops = [
-            *services.background_loops(),
+            *background_loops(services),
             Loop("embedded servers", lambda: asyncio.to_thread(embedded.revive), 1),
             Loop("local token", renew_token, 3600),
         ]

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import uvloop
 
-from taskflow.bootstrap import Services
+from taskflow.bootstrap.background import background_loops
+from taskflow.bootstrap.services import Services
+from taskflow.bootstrap.supervisor import build_supervisor
 from taskflow.cli.processes.executor import COMMAND
 from taskflow.infrastructure.instances import Registration
 from taskflow.infrastructure.process_groups import Reaper
@@ -31,7 +33,7 @@ def run_worker(settings: Settings, *, reload: bool, on_ready: Callable[[], None]
         shutdown.listen()
         async with (
             contextlib.aclosing(services),
-            running(services.background_loops()),
+            running(background_loops(services)),
             working(services, shutdown, reload=reload),
         ):
             gc.freeze()  # Or a burst of ticks spends half its time collecting over the imports.
@@ -62,7 +64,7 @@ async def working(
         async def spawn(worker_id: int) -> ExecutorProcess:
             return await ExecutorProcess.start([*COMMAND, str(worker_id)], environment, reaper)
 
-        supervisor = services.supervisor(spawn)
+        supervisor = build_supervisor(services, spawn)
         watching = [Loop("reload", lambda: _reload_on_change(supervisor, shutdown), 60)]
         async with (
             running(watching if reload else []),

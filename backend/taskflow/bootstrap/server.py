@@ -1,0 +1,87 @@
+"""What only a server has."""
+
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from functools import partial
+from importlib.metadata import version
+
+from taskflow.application.applying import Applying
+from taskflow.application.auth import Auth
+from taskflow.application.commands import Commands
+from taskflow.application.defaults import StoredDefaults
+from taskflow.application.exporting import Exporting
+from taskflow.application.feed import Feed
+from taskflow.application.use_cases import UseCases
+from taskflow.application.users import Users
+from taskflow.application.workers import Workers
+from taskflow.bootstrap.services import Services
+from taskflow.domain.errors import Unavailable
+from taskflow.domain.workers import Readiness, Server
+from taskflow.infrastructure.notation import JsonOrYaml
+from taskflow.infrastructure.postgres.durations import PostgresDurations
+from taskflow.infrastructure.postgres.secret_store import PostgresSecretStore
+from taskflow.infrastructure.postgres.user_store import PostgresUserStore
+from taskflow.infrastructure.security import Argon2Passwords, JwtTokens
+
+
+def build_use_cases(services: Services) -> UseCases:
+
+    users, passwords = PostgresUserStore(services.database), Argon2Passwords()
+    auth = Auth(
+        users,
+        passwords,
+        JwtTokens(services.installation.signing_key),
+        services.throttle,
+        services.installation.setup_token,
+        services.settings.token_lifetime,
+    )
+    notation = JsonOrYaml()
+    exporting = Exporting(services.job_store, services.queue_store, services.schedules, notation)
+    applying = Applying(
+        services.job_store,
+        PostgresSecretStore(services.database),
+        exporting,
+        services.jobs,
+        services.queues,
+        services.schedules,
+        notation,
+    )
+    return UseCases(
+        auth=auth,
+        users=Users(users, passwords),
+        jobs=services.jobs,
+        schedules=services.schedules,
+        ticking=services.ticking,
+        queues=services.queues,
+        defaults=StoredDefaults(services.job_store),
+        exporting=exporting,
+        applying=applying,
+        secrets=services.secrets,
+        enqueuing=services.enqueuing,
+        commands=Commands(services.enqueuing, services.jobs, services.queue_store),
+        runs=services.runs,
+        results=services.results,
+        explaining=services.explaining,
+        groups=services.groups,
+        replays=services.replays,
+        feed=Feed(services.transport, auth.authenticate),
+        workers=Workers(services.workers),
+        counters=services.counters,
+        server=Server(version("taskflow-jobs"), datetime.now(UTC)),
+        durations=PostgresDurations(services.database),
+        readiness=partial(_readiness, services),
+    )
+
+
+async def _readiness(services: Services) -> Readiness:
+    return Readiness(
+        await _answers(services.database.ping), await _answers(services.transport.ping)
+    )
+
+
+async def _answers(ping: Callable[[], Awaitable[None]]) -> bool:
+    try:
+        await ping()
+    except Unavailable:
+        return False
+    return True
