@@ -11,6 +11,7 @@ from taskflow.application.ports.borrowing import CallersConnection
 from taskflow.application.ports.definitions import JobStore, QueueStore
 from taskflow.application.ports.runs import (
     IdempotencyKey,
+    NewRuns,
 )
 from taskflow.domain.errors import Forbidden, InvalidInput, TooLarge
 from taskflow.domain.jobs import check_is_not_system
@@ -73,7 +74,7 @@ class Enqueuing:
                 if cached is None:
                     raise
             else:
-                await self._create_queues(plan, orders)
+                await self.create_queues(plan, orders)
                 request, weight = _request(plan, orders, key, plan is cached and not connection)
                 if connection:
                     return await self._inserting.commit_with(connection, request)
@@ -102,7 +103,7 @@ class Enqueuing:
             orders[-1][1].append(payload)
         return await self.enqueue(actor, job, [Order(*order) for order in orders], key)
 
-    async def _create_queues(self, plan: Plan, orders: Sequence[Order]) -> None:
+    async def create_queues(self, plan: Plan, orders: Sequence[Order]) -> None:
         if new := {o.queue for o, _, _ in orders if o.queue and o.queue not in plan.queues}:
             async with self._jobs.changing():
                 await self._queues.ensure(new)
@@ -113,17 +114,19 @@ def _request(
 ) -> tuple[Request, int]:
     """With its weight in a batch."""
     runs = [prepare(plan, order) for order in orders]
-    count = characters = 0
-    for placement, payloads, _, _ in runs:
-        count += len(payloads)
-        characters += sum(map(len, payloads)) + len(placement.overrides or "") * len(payloads)
+    count = sum(len(group.payloads) for group in runs)
+    characters = sum(map(characters_in, runs))
     check_count(count)
     if characters > MAX_BULK_BYTES:
         raise TooLarge("runs", "the payloads of one call may add up to 32 MiB")
-    scoped = None if key is None else IdempotencyKey(int(plan.job.id), _checked_key(key))
+    scoped = None if key is None else IdempotencyKey(int(plan.job.id), checked_key(key))
     fingerprint = fingerprint_of(orders) if scoped else b""
     request = Request(plan, runs, count, verify, scoped, fingerprint)
     return request, count + characters // _CHARACTERS_PER_UNIT
+
+
+def characters_in(runs: NewRuns) -> int:
+    return sum(map(len, runs.payloads)) + len(runs.placement.overrides or "") * len(runs.payloads)
 
 
 def _open(orders: Sequence[Order], plan: Plan) -> Sequence[Order]:
@@ -131,7 +134,7 @@ def _open(orders: Sequence[Order], plan: Plan) -> Sequence[Order]:
     return orders
 
 
-def _checked_key(key: str) -> str:
+def checked_key(key: str) -> str:
     if not 0 < len(key) <= 255 or not key.isprintable():
         raise InvalidInput("Idempotency-Key", "must be 1 to 255 printable characters")
     return key

@@ -1,6 +1,7 @@
 """Commits prepared runs, in batches, and tells the fleet about them."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -76,12 +77,25 @@ class Inserting:
                 return (await self._insert_keyed([request], patient=True))[0]
         return await self.commit(request, request.size)
 
-    async def add(self, runs: Sequence[NewRuns], revision: int | None = None) -> Inserted:
+    @asynccontextmanager
+    async def transaction(self, connection: CallersConnection | None) -> AsyncIterator[None]:
+        """The caller's, if one is open on the connection, or else one of our own."""
+        if connection:
+            async with self._borrowing.borrow(connection) as is_open:
+                if is_open:
+                    yield
+                    return
+        async with self._database.transaction(hot=True):
+            yield
+
+    async def add(
+        self, runs: Sequence[NewRuns], revision: int | None = None, *, held: bool = False
+    ) -> Inserted:
         """In the open transaction, if there is one."""
         if any(group.exclusive for group in runs):
             result = await self._merging.insert(runs, revision)
         else:
-            made = await self._writer.insert_many(runs, revision)
+            made = await self._writer.insert_many(runs, revision, held=held)
             result = made and (list(runs), made, made)
         if result is None:
             raise StalePlan

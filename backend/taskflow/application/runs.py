@@ -12,8 +12,8 @@ from taskflow.application.events import Events
 from taskflow.application.merging import Merging
 from taskflow.application.paging import id_cursor, page_of
 from taskflow.application.ports.definitions import Transactions
-from taskflow.application.ports.runs import Exclusive, RunControl, RunReader
-from taskflow.domain.attempts import Ending, Outcome, Report
+from taskflow.application.ports.runs import Exclusive, FinishedRun, RunControl, RunReader
+from taskflow.application.progression import Progression, cancellations, chunks
 from taskflow.domain.documents import Page, parse_id
 from taskflow.domain.errors import Conflict, InvalidInput, NotFound
 from taskflow.domain.jobs import is_system
@@ -29,8 +29,8 @@ from taskflow.domain.runs import (
     RunSummary,
     parse_overrides,
 )
-from taskflow.domain.settlement import Settlement
 from taskflow.domain.users import Actor, Role
+from taskflow.domain.workflows import step_of
 
 # Bulk actions commit in steps, so that none holds many locks for long.
 _STEP = 2000
@@ -47,7 +47,9 @@ class Runs:
         merging: Merging,
         dispatcher: Dispatcher,
         events: Events,
+        progression: Progression,
     ) -> None:
+        self._progression = progression
         self._events = events
         self._reader = reader
         self._control = control
@@ -98,6 +100,8 @@ class Runs:
             if run.status in FINISHED:
                 has_job = await self._control.finished([int(run_id)])
                 why = "an unfinished run has its unique key" if has_job else "its job was removed"
+                if has_job and run.overrides.workflow:
+                    why = "a step that it needs did not succeed: retry that, or the workflow"
             raise Conflict(f"run {run_id} cannot be retried: {why}")
         return run
 
@@ -118,6 +122,14 @@ class Runs:
         dead = [RunStatus.DEAD_LETTERED]
         return await self._for_each(where, dead, self._control.purge_dead_letters)
 
+    async def cancel_together(self, ids: Sequence[int], reason: str) -> int:
+        """In the open transaction. Last first, so that no step is released or skipped meanwhile."""
+        steps = reversed(list(chunks(ids)))
+        return sum([len(await self._cancel(step, reason=reason)) for step in steps])
+
+    async def retry_together(self, ids: Sequence[int]) -> int:
+        return len(await self._reopen(ids))
+
     async def expire(self) -> float | None:
         """One pass of a loop. No claim takes an expired run, so this only has to tidy up."""
         ids = await self._control.expired(_STEP)
@@ -129,17 +141,27 @@ class Runs:
         self, ids: Sequence[int], spare_running: bool = False, reason: str | None = None
     ) -> list[int]:
         async with self._database.transaction():
+            await self._progression.lock_for(ids)
             flagged, ended = await self._control.cancel(ids, spare_running, reason)
             plans = await self._catalog.plans({claim.job_id for claim in ended})
-            ending = Ending(Outcome.CANCELLED, report=Report(error=reason))
-            settled = [Settlement(claim, ending, RunStatus.CANCELLED, None) for claim in ended]
+            settled = cancellations(ended, reason)
             await self._aftermath.follow(settled, plans)
             self._database.after_commit(partial(self._events.settled, settled))
-        self._aftermath.offer_slots(ended, plans)
+            self._database.after_commit(partial(self._aftermath.offer_slots, ended, plans))
         return flagged
 
     async def _reopen(self, ids: Sequence[int], payload: str | None = None) -> list[int]:
         runs = await self._control.finished(ids)
+        plain = [run for run in runs if not step_of(run.overrides)]
+        async with self._database.transaction():
+            reopened = await self._progression.resume(runs, payload, self._move_back)
+            return reopened + await self._move_back(plain, payload, False)
+
+    async def _move_back(
+        self, runs: Sequence[FinishedRun], payload: str | None, held: bool
+    ) -> list[int]:
+        if not runs:
+            return []
         plans = await self._catalog.plans({run.job_id for run in runs})
         routes, keys = {}, {}
         for run in runs:
@@ -150,12 +172,11 @@ class Runs:
             routes[run.id] = route_of(run.queue, job.handler, own.host or job.host)
             if own.unique_key:
                 keys[run.id] = Exclusive(run.job_id, False, own.unique_key)
-        async with self._database.transaction():
-            for run_id in await self._merging.reclaim(keys) if keys else ():
-                del routes[run_id]
-            reopened = await self._control.reopen(routes, payload)
-        self._events.reopened(runs, reopened)
-        self._dispatcher.wake_relay()
+        for run_id in await self._merging.reclaim(keys) if keys else ():
+            del routes[run_id]
+        reopened = await self._control.reopen(routes, payload, held)
+        self._database.after_commit(partial(self._events.reopened, runs, reopened))
+        self._database.after_commit(self._dispatcher.wake_relay)
         return reopened
 
     async def _for_each(

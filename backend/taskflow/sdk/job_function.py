@@ -18,6 +18,7 @@ from taskflow.sdk.link import Link
 from taskflow.sdk.options import Options, run_options
 from taskflow.sdk.run_handle import RunHandle
 from taskflow.sdk.signature import Signature
+from taskflow.sdk.work import Work, encoded_batch
 
 F = TypeVar("F", bound=Callable[..., Any])
 P = ParamSpec("P")
@@ -46,7 +47,7 @@ class DeclaredJob:
             except InvalidInput as error:
                 raise PermanentError(error) from None
             if signature.context_name:
-                arguments[signature.context_name] = Context(attempt)
+                arguments[signature.context_name] = Context(attempt, self.link)
             return function(**arguments)
 
         return Handler(call, is_async=is_async(function))
@@ -97,6 +98,20 @@ class Enqueuer(Generic[P, R]):
 
     def enqueue_many_sync(self, arguments: Iterable[Mapping[str, Any]]) -> list[RunHandle[R]]:
         return self._send_sync(self._payloads(arguments))
+
+    def step(self, /, *args: P.args, **kwargs: P.kwargs) -> Work[R]:
+        """One run, to add to a workflow."""
+        return self._work([self._payload(args, kwargs)], is_batch=False)
+
+    def batch(self, arguments: Iterable[Mapping[str, Any]]) -> Work[list[R]]:
+        """A run for each, to add to a workflow as one step."""
+        return self._work(encoded_batch(arguments, self._job.signature.encode), is_batch=True)
+
+    def _work(self, payloads: list[str], *, is_batch: bool) -> Work[Any]:
+        if self._key is not None or self._connection is not None:
+            raise TypeError("give idempotency_key and connection to the workflow's submit()")
+        definition, decode = self._job.definition, self._job.signature.decode_result
+        return Work(definition.name, self._options, payloads, is_batch, decode, definition)
 
     def _payload(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
         signature = self._job.signature

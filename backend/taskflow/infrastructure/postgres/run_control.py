@@ -8,7 +8,7 @@ from taskflow.application.ports.runs import Cancelled, FinishedRun
 from taskflow.domain.settlement import Claim
 from taskflow.infrastructure.postgres.database import Database, columns
 from taskflow.infrastructure.postgres.expressions import among
-from taskflow.infrastructure.postgres.fragments import SLOT, archive, count
+from taskflow.infrastructure.postgres.fragments import SLOT, STEPS_GATE, archive, count
 from taskflow.infrastructure.postgres.tables.definitions import jobs
 from taskflow.infrastructure.postgres.tables.runs import finished_runs
 
@@ -35,18 +35,21 @@ SELECT id FROM taskflow.runs WHERE expires_at <= now() AND status <> 'running'
 ORDER BY expires_at LIMIT $1
 """
 
-# It comes back as due, so that the relay queues it by the same rules as any other run.
+# It comes back as due, so that the relay queues it by the same rules as any other run. One that
+# is held goes back to waiting for its parents.
 _REOPEN = f"""
 WITH reopened AS (
     DELETE FROM taskflow.finished_runs WHERE id = ANY($1::bigint[]) RETURNING *
 ), {count("reopened", "status", undo=True)}
 INSERT INTO taskflow.runs (
     id, job_id, created_at, started_at, attempt, priority, isolated, trigger, queue, overrides,
-    payload, route, status, due_at
+    payload, route, status, due_at, gate
 )
 SELECT
     id, job_id, created_at, started_at, attempt, priority, isolated, trigger, queue, overrides,
-    coalesce($3, payload), ($2::text[])[width_bucket(id, $1)], 'retrying', now()
+    coalesce($3, payload), ($2::text[])[width_bucket(id, $1)],
+    CASE WHEN $4 THEN 'waiting' ELSE 'retrying' END, CASE WHEN NOT $4 THEN now() END,
+    CASE WHEN $4 THEN '{STEPS_GATE}' END
 FROM reopened
 RETURNING id
 """
@@ -88,10 +91,12 @@ class PostgresRunControl:
         )
         return [FinishedRun(*row) for row in rows]
 
-    async def reopen(self, routes: Mapping[int, str], payload: str | None) -> list[int]:
+    async def reopen(
+        self, routes: Mapping[int, str], payload: str | None, held: bool = False
+    ) -> list[int]:
         if not routes:
             return []
-        rows = await self._database.hot(_REOPEN, *columns(sorted(routes.items())), payload)
+        rows = await self._database.hot(_REOPEN, *columns(sorted(routes.items())), payload, held)
         return [row[0] for row in rows]
 
     async def purge_dead_letters(self, ids: Sequence[int]) -> list[int]:

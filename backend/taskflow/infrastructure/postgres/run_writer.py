@@ -10,7 +10,7 @@ from sqlalchemy import delete, func, select, tuple_
 from taskflow.application.ports.runs import IdempotencyKey, Inserted, KeyUse, NewRuns, Placement
 from taskflow.domain.runs import RunStatus
 from taskflow.infrastructure.postgres.database import Database, columns
-from taskflow.infrastructure.postgres.fragments import count, next_gate
+from taskflow.infrastructure.postgres.fragments import STEPS_GATE, count, next_gate
 from taskflow.infrastructure.postgres.tables.runs import idempotency_keys, runs
 
 KEY_LIFETIME = timedelta(hours=48)
@@ -63,13 +63,17 @@ def _insert(source: str, gate: str) -> str:
     """
 
 
-# The same insert in four forms. When runs share a placement, it is sent once; when the plan shows
+# The same insert in six forms. When runs share a placement, it is sent once; when the plan shows
 # no gates, none is looked for. If one has just gone up, the claim still stops at it.
 _SOURCES = {
     True: f"SELECT {', '.join(_PLACEMENT)}, unnest($2::text[])",
     False: f"SELECT * FROM unnest({'[], '.join(_PLACEMENT)}[], $2::text[])",
 }
-_GATES = {True: f"SELECT {next_gate(run='new')} OFFSET 0", False: "SELECT NULL::text"}
+_GATES = {
+    True: f"SELECT {next_gate(run='new')} OFFSET 0",
+    False: "SELECT NULL::text",
+    STEPS_GATE: f"SELECT '{STEPS_GATE}'::text",
+}
 _INSERTS = {
     (alike, gated): _insert(source, gate)
     for alike, source in _SOURCES.items()
@@ -105,7 +109,7 @@ class PostgresRunWriter:
         self._database = database
 
     async def insert_many(
-        self, runs: Sequence[NewRuns], revision: int | None = None
+        self, runs: Sequence[NewRuns], revision: int | None = None, *, held: bool = False
     ) -> Inserted | None:
         payloads = list(chain.from_iterable(group.payloads for group in runs))
         alike = bool(runs) and all(group.placement == runs[0].placement for group in runs)
@@ -115,14 +119,14 @@ class PostgresRunWriter:
         else:
             each = chain.from_iterable(repeat(g.placement, len(g.payloads)) for g in runs)
             placements = columns(list(each)) or [()] * len(_PLACEMENT)
-        statement = _INSERTS[alike, any(group.is_gated for group in runs)]
+        statement = _INSERTS[alike, STEPS_GATE if held else any(group.is_gated for group in runs)]
         rows = await self._database.hot(statement, revision, payloads, *placements)
         is_current, now, ids, delayed, waiting, gates = rows[0]
         if not is_current:
             return None
         held_back = dict.fromkeys(delayed or (), RunStatus.DELAYED)
         held_back |= dict.fromkeys(waiting or (), RunStatus.WAITING)
-        return Inserted(sorted(ids or ()), held_back, set(gates or ()), now)
+        return Inserted(sorted(ids or ()), held_back, set(gates or ()) - {STEPS_GATE}, now)
 
     async def refuse_to_wait(self) -> None:
         await self._database.hot("SELECT set_config('lock_timeout', '100ms', true)")
