@@ -198,3 +198,10 @@ async def test_an_idempotency_key_makes_one_workflow(flow, api):
     assert len({each["id"] for each in made}) == len(await api.ids("runs")) == 1
     other = body | {"steps": [step("b")]}
     assert await api.refusal("POST", "workflows", other, headers=key) == (422, "Idempotency-Key")
+
+
+async def test_a_waiting_step_says_how_many_runs_it_waits_for(flow, api):
+    await flow.submit(step("a", payloads=[1] * 37), step("b", "a"))
+    reasons = (await api.ok("GET", f"{flow.run('b')}/why"))["reasons"]
+    awaited = [(reason["count"], reason["runs"][0]) for reason in reasons if reason["runs"]]
+    assert awaited == [(37, flow.runs["a"][0])]

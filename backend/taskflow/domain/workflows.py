@@ -84,7 +84,7 @@ class Workflow(WorkflowSummary, kw_only=True):
     """Each comes after its parents."""
 
 
-class StepResult(RunResult):
+class StepResult(RunResult, kw_only=True):
     step: str
     index: int
     """The run's place in its batch."""
