@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from taskflow.sdk.client import Client
     from taskflow.sdk.context import Context
     from taskflow.sdk.run_handle import RunHandle
+    from taskflow.sdk.work import Work
+    from taskflow.sdk.workflow_handle import WorkflowHandle
 else:
     _HOMES = {
         "App": "sdk.app",
@@ -28,6 +30,8 @@ else:
         "RetryAfter": "domain.postponing",
         "RunHandle": "sdk.run_handle",
         "Snooze": "domain.postponing",
+        "Work": "sdk.work",
+        "WorkflowHandle": "sdk.workflow_handle",
     }
 
     # Loaded on use: the CLI needs no App, and an application needs no HTTP client.
@@ -53,4 +57,6 @@ __all__ = [
     "TaskFlowError",
     "Unauthenticated",
     "Unavailable",
+    "Work",
+    "WorkflowHandle",
 ]

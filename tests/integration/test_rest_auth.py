@@ -144,6 +144,7 @@ async def test_each_operation_admits_exactly_the_roles_that_it_should(api, role)
         "create_job": {"name": "made", "handler": "noop"},
         "backfill_job": {"from": "2026-01-01T00:00:00Z", "to": "2026-01-02T00:00:00Z"},
         "enqueue_many": {"runs": []},
+        "submit_workflow": {"name": "w", "steps": []},
         "change_password": {"currentPassword": "wrong", "password": PASSWORD},
     }
     for template, operations in (await api.document())["paths"].items():

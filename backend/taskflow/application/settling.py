@@ -41,6 +41,7 @@ class Settling:
         plans = await self._catalog.known_plans({claim.job_id for claim in kinds})
         if any(self._aftermath.has_sequel(claim, plans[claim.job_id]) for claim in kinds):
             async with self._database.transaction(hot=True):
+                await self._aftermath.precede(kinds)
                 applied = await self._store.settle(settlements)
                 await self._aftermath.follow(applied, plans)
         else:

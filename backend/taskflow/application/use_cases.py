@@ -21,9 +21,12 @@ from taskflow.application.results import Results
 from taskflow.application.runs import Runs
 from taskflow.application.schedules import Schedules
 from taskflow.application.secrets import Secrets
+from taskflow.application.step_results import StepResults
+from taskflow.application.submitting import Submitting
 from taskflow.application.ticking import Ticking
 from taskflow.application.users import Users
 from taskflow.application.workers import Workers
+from taskflow.application.workflows import Workflows
 from taskflow.domain.workers import Readiness, Server
 
 
@@ -48,6 +51,9 @@ class UseCases:
     replays: Replays
     feed: Feed
     workers: Workers
+    workflows: Workflows
+    submitting: Submitting
+    step_results: StepResults
     # Every role may read these, so they need no use case of their own.
     counters: Counters
     server: Server

@@ -14,6 +14,7 @@ from taskflow.application.explaining import Explaining
 from taskflow.application.inserting import Inserting
 from taskflow.application.jobs import Jobs
 from taskflow.application.merging import Merging
+from taskflow.application.progression import Progression
 from taskflow.application.queues import Queues
 from taskflow.application.recovery import Recovery
 from taskflow.application.replays import Replays
@@ -22,7 +23,10 @@ from taskflow.application.runs import Runs
 from taskflow.application.schedules import Schedules
 from taskflow.application.secrets import Secrets
 from taskflow.application.settling import Settling
+from taskflow.application.step_results import StepResults
+from taskflow.application.submitting import Submitting
 from taskflow.application.ticking import Ticking
+from taskflow.application.workflows import Workflows
 from taskflow.domain.errors import Unavailable
 from taskflow.infrastructure.cipher import AesCipher
 from taskflow.infrastructure.embedded.home import attach
@@ -48,6 +52,7 @@ from taskflow.infrastructure.postgres.secret_store import PostgresSecretStore
 from taskflow.infrastructure.postgres.standings import PostgresStandings
 from taskflow.infrastructure.postgres.user_store import PostgresThrottle
 from taskflow.infrastructure.postgres.worker_store import PostgresExecutorStore, PostgresWorkerStore
+from taskflow.infrastructure.postgres.workflow_store import PostgresWorkflowStore
 from taskflow.infrastructure.redis.transport import RedisTransport
 from taskflow.runtime.relay import Relay
 from taskflow.settings import Settings
@@ -137,17 +142,25 @@ class Services:
             self.events,
         )
         self.enqueuing = Enqueuing(self.catalog, inserting, self.job_store, self.queue_store)
-        aftermath = Aftermath(self.catalog, self.enqueuing, self.admission)
+        control, workflows = PostgresRunControl(database), PostgresWorkflowStore(database)
+        progression = Progression(
+            workflows, control, database, self.admission, self.dispatcher, self.events
+        )
+        aftermath = Aftermath(self.catalog, self.enqueuing, self.admission, progression)
         self.runs = Runs(
             self.reader,
-            PostgresRunControl(database),
+            control,
             database,
             self.catalog,
             aftermath,
             merging,
             self.dispatcher,
             self.events,
+            progression,
         )
+        self.submitting = Submitting(workflows, self.catalog, self.enqueuing, inserting)
+        self.workflows = Workflows(workflows, database, self.reader, self.runs)
+        self.step_results = StepResults(workflows, self.reader, self.runs)
         self.results = Results(self.reader)
         self.explaining = Explaining(
             PostgresStandings(database),
@@ -155,7 +168,7 @@ class Services:
             self.job_store,
             self.queue_store,
             self.workers,
-            steps=None,
+            steps=self.workflows,
         )
         self.groups = DeadLetterGroups(self.dead_letters)
         self.replay_store = PostgresReplayStore(database)

@@ -33,6 +33,7 @@ _SECTIONS = {
         "jobs": "jobs",
         "schedules": "schedules",
         "runs": "runs",
+        "workflows": "workflows",
         "queues": "queues",
         "dlq": "dlq",
         "workers": "workers",

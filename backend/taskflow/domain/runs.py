@@ -66,6 +66,8 @@ class Overrides(Value, frozen=True, omit_defaults=True):
     title: str | None = None
     tick: datetime | None = None
     unique_key: str | None = None
+    workflow: str | None = None
+    step: str | None = None
 
 
 NO_OVERRIDES = Overrides()

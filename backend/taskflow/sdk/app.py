@@ -27,6 +27,8 @@ from taskflow.sdk.job_function import DeclaredJob, JobFunction, is_async
 from taskflow.sdk.link import Link
 from taskflow.sdk.run_handle import RunHandle
 from taskflow.sdk.timing import Timing, schedule_of
+from taskflow.sdk.workflow_builder import WorkflowBuilder
+from taskflow.sdk.workflow_handle import WorkflowHandle
 
 if TYPE_CHECKING:
     from taskflow.settings import Settings
@@ -92,6 +94,14 @@ class App:
     def run(self, run_id: str) -> RunHandle[Any]:
         """The handle of a run that was enqueued earlier, or elsewhere."""
         return RunHandle(run_id, self._link, msgspec.json.decode)
+
+    def workflow(self, name: str) -> WorkflowBuilder:
+        """A new workflow: add its steps, then submit it."""
+        return WorkflowBuilder(name, self._link)
+
+    def workflow_handle(self, workflow_id: str) -> WorkflowHandle:
+        """Of a workflow that was submitted earlier, or elsewhere."""
+        return WorkflowHandle(workflow_id, self._link)
 
     async def __aenter__(self) -> Self:
         await self._link.services()

@@ -6,15 +6,18 @@ from datetime import datetime
 from taskflow.application.ports.handlers import ActiveAttempt
 from taskflow.domain.progress import checked_progress
 from taskflow.domain.runs import parse_overrides
+from taskflow.sdk.link import Link
+from taskflow.sdk.parents import Parents
 
 
 class Context:
     """Passed to a handler's parameter that is annotated with this type."""
 
-    __slots__ = ("_attempt",)
+    __slots__ = ("_attempt", "_link")
 
-    def __init__(self, attempt: ActiveAttempt) -> None:
+    def __init__(self, attempt: ActiveAttempt, link: Link | None = None) -> None:
         self._attempt = attempt
+        self._link = link
 
     @property
     def run_id(self) -> str:
@@ -59,6 +62,11 @@ class Context:
     def tick(self) -> datetime | None:
         """The time, in UTC, that a schedule or a backfill made this run for, however late it is."""
         return parse_overrides(self._attempt.claim.overrides).tick
+
+    @property
+    def parents(self) -> Parents:
+        """The runs that this step of a workflow waited for, with their results."""
+        return Parents(self._attempt.claim.overrides, self._link)
 
     @property
     def log(self) -> "RunLogger":

@@ -15,9 +15,18 @@ const SWEEP_MS = 15_000;
 const RECONNECT_MS = 3000;
 
 const STALE_AFTER: Record<string, string[]> = {
-  "run.updated": ["runs", "dlq", "queues", "jobs", "schedules", "workers", "analytics"],
   "run.progress": ["runs"],
   "job.updated": ["jobs", "schedules", "queues", "runs"],
+  "run.updated": [
+    "runs",
+    "workflows",
+    "dlq",
+    "queues",
+    "jobs",
+    "schedules",
+    "workers",
+    "analytics",
+  ],
   "job.removed": ["jobs", "schedules", "queues", "runs", "dlq"],
   "queue.updated": ["queues", "runs"],
   "queue.removed": ["queues"],

@@ -931,6 +931,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{run}/parents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetParentResults
+         * @description The runs that it waits for in its workflow, with their results.
+         */
+        get: operations["get_parent_results"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs/{run}/result": {
         parameters: {
             query?: never;
@@ -1240,6 +1260,107 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workflows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListWorkflows
+         * @description Newest first.
+         */
+        get: operations["list_workflows"];
+        put?: never;
+        /**
+         * SubmitWorkflow
+         * @description All of it or nothing: up to 1,000 steps and 200,000 runs.
+         */
+        post: operations["submit_workflow"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workflows/{workflow}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** GetWorkflow */
+        get: operations["get_workflow"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workflows/{workflow}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * CancelWorkflow
+         * @description It stays `running` until the code of its running runs has stopped.
+         */
+        post: operations["cancel_workflow"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workflows/{workflow}/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * RetryWorkflow
+         * @description Reopen the runs that failed, were cancelled or were skipped.
+         */
+        post: operations["retry_workflow"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workflows/{workflow}/steps/{step}/results": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetStepResults
+         * @description In the order of the payloads. A page of large results may hold fewer than `limit`.
+         */
+        get: operations["get_step_results"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/health": {
         parameters: {
             query?: never;
@@ -1443,6 +1564,21 @@ export interface components {
             timeoutMs?: number | null;
             /** @default null */
             uniqueKey?: string | null;
+        };
+        /**
+         * Counts
+         * @description Of runs. Those that are under none of the four fates are unfinished.
+         */
+        Counts: {
+            /** @default 0 */
+            cancelled: number;
+            /** @default 0 */
+            failed: number;
+            /** @default 0 */
+            skipped: number;
+            /** @default 0 */
+            succeeded: number;
+            total: number;
         };
         /** DeadLetterGroup */
         DeadLetterGroup: {
@@ -1693,6 +1829,8 @@ export interface components {
             /** @default {} */
             retry?: components["schemas"]["RetryOptions"];
             /** @default null */
+            step?: string | null;
+            /** @default null */
             tick?: string | null;
             /** @default null */
             timeoutMs?: number | null;
@@ -1700,6 +1838,8 @@ export interface components {
             title?: string | null;
             /** @default null */
             uniqueKey?: string | null;
+            /** @default null */
+            workflow?: string | null;
         };
         /** Page[DeadLetterGroup] */
         Page_DeadLetterGroup_: {
@@ -1749,6 +1889,12 @@ export interface components {
             /** @default null */
             nextCursor: string | null;
         };
+        /** Page[StepResult] */
+        Page_StepResult_: {
+            items: components["schemas"]["StepResult"][];
+            /** @default null */
+            nextCursor: string | null;
+        };
         /** Page[Tick] */
         Page_Tick_: {
             items: components["schemas"]["Tick"][];
@@ -1782,6 +1928,12 @@ export interface components {
         /** Page[Worker] */
         Page_Worker_: {
             items: components["schemas"]["Worker"][];
+            /** @default null */
+            nextCursor: string | null;
+        };
+        /** Page[WorkflowSummary] */
+        Page_WorkflowSummary_: {
+            items: components["schemas"]["WorkflowSummary"][];
             /** @default null */
             nextCursor: string | null;
         };
@@ -2360,6 +2512,72 @@ export interface components {
         SigningSecret: {
             signingSecret: string;
         };
+        /** Step */
+        Step: {
+            after: string[];
+            counts: components["schemas"]["Counts"];
+            job: string;
+            jobId: string;
+            name: string;
+            runId: string | null;
+            /** @enum {unknown} */
+            status: "cancelled" | "delayed" | "failed" | "queued" | "retrying" | "running" | "skipped" | "succeeded" | "waiting";
+            /** @enum {unknown} */
+            when: "finished" | "succeeded";
+        };
+        /** StepRequest */
+        StepRequest: {
+            /** @default [] */
+            after?: string[];
+            /** @default null */
+            callbacks?: components["schemas"]["Callbacks"] | null;
+            /** @default null */
+            debounceKey?: string | null;
+            /** @default null */
+            debounceMs?: number | null;
+            /** @default null */
+            delayMs?: number | null;
+            /** @default null */
+            expiresAt?: string | null;
+            /** @default null */
+            expiresInMs?: number | null;
+            /** @default null */
+            host?: string | null;
+            job: string;
+            /** @default null */
+            maxAttempts?: number | null;
+            /** @default null */
+            name?: string | null;
+            payload?: unknown;
+            /** @default null */
+            payloads?: unknown[] | null;
+            /** @default null */
+            priority?: number | null;
+            /** @default null */
+            queue?: string | null;
+            /** @default null */
+            runAt?: string | null;
+            /** @default null */
+            timeoutMs?: number | null;
+            /** @default null */
+            uniqueKey?: string | null;
+            /**
+             * @default succeeded
+             * @enum {unknown}
+             */
+            when?: "finished" | "succeeded";
+        };
+        /** StepResult */
+        StepResult: {
+            error: string | null;
+            id: string;
+            index: number;
+            /** @default null */
+            progress: components["schemas"]["Progress"] | null;
+            result: unknown;
+            status: components["schemas"]["RunStatus"];
+            step: string;
+        };
         /**
          * Tick
          * @description An entry in the ledger: one tick, or `count` in a row that made no run.
@@ -2454,6 +2672,35 @@ export interface components {
             cpuPercent: number;
             memoryBytes: number;
             workerId: string;
+        };
+        /** Workflow */
+        Workflow: {
+            counts: components["schemas"]["Counts"];
+            createdAt: string;
+            finishedAt: string | null;
+            id: string;
+            name: string;
+            status: components["schemas"]["WorkflowStatus"];
+            steps: components["schemas"]["Step"][];
+        };
+        /** WorkflowRequest */
+        WorkflowRequest: {
+            name: string;
+            steps: components["schemas"]["StepRequest"][];
+        };
+        /**
+         * WorkflowStatus
+         * @enum {unknown}
+         */
+        WorkflowStatus: "cancelled" | "failed" | "running" | "succeeded";
+        /** WorkflowSummary */
+        WorkflowSummary: {
+            counts: components["schemas"]["Counts"];
+            createdAt: string;
+            finishedAt: string | null;
+            id: string;
+            name: string;
+            status: components["schemas"]["WorkflowStatus"];
         };
     };
     responses: never;
@@ -4327,6 +4574,43 @@ export interface operations {
             };
         };
     };
+    get_parent_results: {
+        parameters: {
+            query?: {
+                /** @description Only this parent. */
+                step?: string | null;
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                run: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_StepResult_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_result: {
         parameters: {
             query?: {
@@ -4967,6 +5251,210 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_WorkerRun_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_workflows: {
+        parameters: {
+            query?: {
+                status?: components["schemas"]["WorkflowStatus"] | null;
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_WorkflowSummary_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    submit_workflow: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A repeat with the same key and body returns the first workflow. */
+                "Idempotency-Key"?: string | null;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WorkflowRequest"];
+            };
+        };
+        responses: {
+            /** @description Document created, URL follows */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Workflow"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_workflow: {
+        parameters: {
+            query?: {
+                /** @description How long to wait for the end. */
+                waitMs?: number;
+            };
+            header?: never;
+            path: {
+                workflow: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Workflow"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cancel_workflow: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workflow: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Workflow"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    retry_workflow: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workflow: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Workflow"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_step_results: {
+        parameters: {
+            query?: {
+                /** @description Only runs that finished without succeeding. */
+                unsuccessful?: boolean;
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                workflow: string;
+                step: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_StepResult_"];
                 };
             };
             /** @description An error. */

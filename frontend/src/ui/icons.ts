@@ -7,4 +7,5 @@ export {
   MailWarning as DeadLetterIcon,
   Server as WorkerIcon,
   Settings2 as AdminIcon,
+  Workflow as WorkflowIcon,
 } from "lucide-react";

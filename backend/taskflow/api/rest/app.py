@@ -24,6 +24,7 @@ from taskflow.api.rest import (
     users,
     why,
     workers,
+    workflows,
 )
 from taskflow.api.rest.openapi import StructSchemas, openapi_config
 from taskflow.api.rest.problems import problem_response
@@ -54,6 +55,7 @@ def create_app(use_cases: UseCases) -> Litestar:
         runs,
         why,
         dlq,
+        workflows,
         workers,
         secrets,
         config,

@@ -63,9 +63,12 @@ class KeyUse(NamedTuple):
 
 class RunWriter(Protocol):
     async def insert_many(
-        self, runs: Sequence[NewRuns], revision: int | None = None
+        self, runs: Sequence[NewRuns], revision: int | None = None, *, held: bool = False
     ) -> Inserted | None:
-        """Inserts nothing, and returns None, if definitions have changed since `revision`."""
+        """Inserts nothing, and returns None, if definitions have changed since `revision`.
+
+        Runs that are `held` wait for their parents in a workflow.
+        """
 
     async def refuse_to_wait(self) -> None:
         """From here on, raise `Contended` rather than wait for another open transaction."""
@@ -118,7 +121,9 @@ class RunControl(Protocol):
     async def finished(self, ids: Sequence[int]) -> list[FinishedRun]:
         """Those that are finished, and whose job still exists."""
 
-    async def reopen(self, routes: Mapping[int, str], payload: str | None) -> list[int]:
+    async def reopen(
+        self, routes: Mapping[int, str], payload: str | None, held: bool = False
+    ) -> list[int]:
         """Move finished runs back, each to its route, with a fresh retry budget."""
 
     async def purge_dead_letters(self, ids: Sequence[int]) -> list[int]: ...

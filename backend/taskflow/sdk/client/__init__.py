@@ -18,6 +18,7 @@ from taskflow.sdk.client.schedules import Schedules
 from taskflow.sdk.client.secrets import Secrets
 from taskflow.sdk.client.transport import Http, locate
 from taskflow.sdk.client.workers import Workers
+from taskflow.sdk.client.workflows import Workflows
 from taskflow.settings import Settings, load_settings
 
 
@@ -40,6 +41,7 @@ class Client:
         self.queues = Queues(self._http)
         self.runs = Runs(self._http)
         self.dlq = DeadLetters(self._http)
+        self.workflows = Workflows(self._http)
         self.workers = Workers(self._http)
         self.secrets = Secrets(self._http)
         self.config = Config(self._http)

@@ -14,6 +14,7 @@ import {
   QueueIcon,
   RunIcon,
   WorkerIcon,
+  WorkflowIcon,
 } from "@/ui/icons";
 import { ErrorState, Loading, Notice } from "@/ui/states";
 import { AccountMenu } from "./account-menu";
@@ -24,6 +25,7 @@ const PAGES: { to: string; label: string; icon: LucideIcon; role?: Role }[] = [
   { to: "/", label: "Overview", icon: OverviewIcon },
   { to: "/jobs", label: "Jobs", icon: JobIcon },
   { to: "/runs", label: "Runs", icon: RunIcon },
+  { to: "/workflows", label: "Workflows", icon: WorkflowIcon },
   { to: "/queues", label: "Queues", icon: QueueIcon },
   { to: "/dead-letters", label: "Dead letters", icon: DeadLetterIcon },
   { to: "/workers", label: "Workers", icon: WorkerIcon },

@@ -3,6 +3,7 @@ import type { Schemas } from "@/api/client";
 import { useApi } from "@/api/queries";
 import { LogViewer } from "@/features/logs/log-viewer";
 import { WhyPanel } from "@/features/why/why-panel";
+import { WorkflowLink } from "@/features/workflows/workflow-link";
 import { sentence } from "@/lib/format";
 import { Can } from "@/ui/can";
 import { JsonView } from "@/ui/code";
@@ -27,7 +28,7 @@ function Outlook({ run }: { run: Run }) {
 }
 
 function Details({ run }: { run: Run }) {
-  const { host, timeoutMs, tick, uniqueKey } = run.overrides ?? {};
+  const { host, timeoutMs, tick, uniqueKey, workflow, step } = run.overrides ?? {};
   const time = (at?: string | null) => at && <Time at={at} />;
   return (
     <Facts
@@ -41,6 +42,11 @@ function Details({ run }: { run: Run }) {
           <RunsLink queue={run.queue} className="link text-accent">
             {run.queue}
           </RunsLink>
+        ),
+        Workflow: workflow && (
+          <WorkflowLink workflow={workflow} step={step ?? undefined} className="link text-accent">
+            {workflow}, step {step}
+          </WorkflowLink>
         ),
         Trigger: sentence(run.trigger),
         Tick: time(tick),
