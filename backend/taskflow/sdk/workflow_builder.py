@@ -16,7 +16,7 @@ from taskflow.sdk.work import Work
 from taskflow.sdk.workflow_handle import WorkflowHandle
 
 if TYPE_CHECKING:
-    from taskflow.bootstrap import Services
+    from taskflow.bootstrap.services import Services
 
 R = TypeVar("R")
 S = TypeVar("S")
