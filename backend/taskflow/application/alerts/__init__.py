@@ -1,0 +1,1 @@
+"""Keeping alert rules, watching for what they name, and telling their recipients."""
