@@ -47,6 +47,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     http_allow: list[str] = []
     secret_key: Annotated[str, Meta(min_length=32)] | None = None
 
+    smtp_url: str | None = None
+    smtp_from: str | None = None
+    smtp_starttls: bool = True
+
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_file: Path | None = None
 
@@ -68,6 +72,7 @@ _LISTS = {"queues", "http_allow"}
 _SCHEMES = {
     "database_url": ("postgres", "postgresql"),
     "redis_url": ("redis", "rediss", "valkey", "valkeys", "unix"),
+    "smtp_url": ("smtp", "smtps"),
     "url": ("http", "https"),
 }
 

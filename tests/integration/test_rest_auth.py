@@ -11,7 +11,7 @@ from tests.support.rest import PASSWORD, Api, bearer
 ADA = {"email": "ada@example.com", "password": PASSWORD}
 ROLES = ["viewer", "operator", "admin"]
 PUBLIC = {"health", "ready", "get_setup", "register", "login"}
-ADMINS_ONLY = "/users|/secrets|/commands|/signing-secret|patch .*/config"
+ADMINS_ONLY = "/users|/alerts/rules|/secrets|/commands|/signing-secret|patch .*/config"
 
 
 async def log_in(api, **changes):
@@ -139,6 +139,11 @@ async def test_each_operation_admits_exactly_the_roles_that_it_should(api, role)
     bodies = {
         "create_queue": {"name": "q"},
         "send_commands": {"runs": [{"args": ["true"]}]},
+        "create_alert_rule": {
+            "name": "r",
+            "condition": "lost_worker",
+            "recipients": [{"channel": "email", "to": ADA["email"]}],
+        },
         "set_secret": {"value": "v"},
         "create_user": ADA,
         "create_job": {"name": "made", "handler": "noop"},

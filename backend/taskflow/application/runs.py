@@ -62,6 +62,9 @@ class Runs:
     async def show(self, actor: Actor, run_id: str) -> Run:
         run = await self.get(run_id)
         run.overrides = shown_to(actor, run.overrides)
+        # Only admins see a rule's recipients: a Slack URL is a credential.
+        if run.trigger == "alert" and not actor.holds(Role.ADMIN):
+            run.overrides = msgspec.structs.replace(run.overrides, config=None)
         return run
 
     async def get(self, run_id: str) -> Run:
@@ -86,7 +89,7 @@ class Runs:
         """A running run stays `running` until its code has really stopped."""
         actor.require(Role.OPERATOR, "cancel runs")
         cancelled = await self._cancel([parse_id(run_id, "run")])
-        run = await self.get(run_id)
+        run = await self.show(actor, run_id)
         if not cancelled and run.status is not RunStatus.CANCELLED:
             raise Conflict(f"run {run_id} has already finished: it is {run.status}")
         return run
@@ -94,7 +97,7 @@ class Runs:
     async def retry(self, actor: Actor, run_id: str, payload: str | None = None) -> Run:
         actor.require(Role.OPERATOR, "retry runs")
         reopened = await self._reopen([parse_id(run_id, "run")], payload)
-        run = await self.get(run_id)
+        run = await self.show(actor, run_id)
         if not reopened:
             why = f"it is {run.status}"
             if run.status in FINISHED:

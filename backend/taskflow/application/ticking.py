@@ -11,6 +11,7 @@ from taskflow.application.enqueuing import Enqueuing
 from taskflow.application.jobs import Jobs
 from taskflow.application.orders import Order
 from taskflow.application.paging import id_cursor, page_of
+from taskflow.application.ports.alerts import Occurrence, Occurrences
 from taskflow.application.ports.definitions import Transactions
 from taskflow.application.ports.schedules import Entry, Ledger, ScheduleState, ScheduleStore
 from taskflow.application.runs import Runs
@@ -41,6 +42,7 @@ class Ticking:
         enqueuing: Enqueuing,
         jobs: Jobs,
         runs: Runs,
+        occurrences: Occurrences,
     ) -> None:
         self._store = store
         self._ledger = ledger
@@ -49,6 +51,7 @@ class Ticking:
         self._enqueuing = enqueuing
         self._jobs = jobs
         self._runs = runs
+        self._occurrences = occurrences
 
     async def fire_due(self) -> int:
         """One step. Returns how many schedules it moved on."""
@@ -69,6 +72,7 @@ class Ticking:
                 "ran",
             )
             await self._ledger.record([*_without_runs(firings), *ran])
+            await self._occurrences.record("missed_ticks", _misses(firings))
             newest = {entry.job_id: entry.run_id for entry in ran}
             await self._store.advance(
                 [
@@ -183,6 +187,14 @@ def _without_runs(firings: Sequence[tuple[ScheduleState, Firing]]) -> list[Entry
         if firing.skipped:
             entries.append(Entry(state.job_id, "skipped", *firing.skipped, state.last_run_id))
     return entries
+
+
+def _misses(firings: Sequence[tuple[ScheduleState, Firing]]) -> list[Occurrence]:
+    return [
+        Occurrence(state.job_id, None, span.size, f"The last was due at {span.last:%F %T %Z}.")
+        for state, firing in firings
+        if (span := firing.missed)
+    ]
 
 
 def _order(tick: datetime, jitter_ms: int) -> Order:

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from taskflow.application.alerts.rules import Alerts
 from taskflow.application.applying import Applying
 from taskflow.application.auth import Auth
 from taskflow.application.commands import Commands
@@ -49,6 +50,7 @@ class UseCases:
     explaining: Explaining
     groups: DeadLetterGroups
     replays: Replays
+    alerts: Alerts
     feed: Feed
     workers: Workers
     workflows: Workflows

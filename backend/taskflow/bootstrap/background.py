@@ -1,7 +1,7 @@
 """The loops that every server and every worker runs. There is no leader."""
 
+from taskflow.bootstrap.alerts import alert_loops
 from taskflow.bootstrap.services import Services
-from taskflow.runtime.dead_letters import DeadLetterConsumer
 from taskflow.runtime.loops import Loop
 from taskflow.runtime.maintenance import maintenance_loops
 from taskflow.runtime.scheduler import Scheduler
@@ -16,7 +16,7 @@ def background_loops(services: Services) -> list[Loop]:
         Loop("expiry", services.runs.expire, 1),
         Loop("exclusive keys", services.exclusive_keys.prune, 600),
         Loop("stalled sessions", services.database.end_stalled_sessions, 5),
-        *DeadLetterConsumer(services.groups, services.transport.inbox).loops(),
+        *alert_loops(services),
         Loop("replays", services.replays.advance, 1),
         Loop("old replays", services.replay_store.prune, 600),
         *maintenance_loops(

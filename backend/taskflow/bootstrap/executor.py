@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+from taskflow.application.alerts.delivering import EMAIL
 from taskflow.application.declarations import digest_of
 from taskflow.application.ports.handlers import Handler
 from taskflow.bootstrap.services import Services
@@ -13,6 +14,7 @@ from taskflow.domain.jobs import Declaration
 from taskflow.domain.routes import Abilities
 from taskflow.infrastructure.handlers.basic import BASIC_HANDLERS
 from taskflow.infrastructure.handlers.command import CommandHandler
+from taskflow.infrastructure.handlers.mail import EmailHandler
 from taskflow.infrastructure.process_groups import Reaper
 from taskflow.runtime.child import Prepare
 from taskflow.runtime.children import ChildPool
@@ -25,7 +27,12 @@ from taskflow.runtime.recorder import Recorder
 
 def built_in_handlers(services: Services, reaper: Reaper) -> dict[str, Handler]:
     handlers = {**BASIC_HANDLERS, HTTP: Handler(services.http, trusted=True)}
-    if services.settings.allow_commands:
+    settings = services.settings
+    email = EmailHandler(
+        settings.smtp_url, settings.smtp_from, settings.smtp_starttls, services.installation.id
+    )
+    handlers[EMAIL] = Handler(email, trusted=True)
+    if settings.allow_commands:
         handlers[COMMAND] = Handler(CommandHandler(services.secrets, reaper), trusted=True)
     return handlers
 

@@ -14,6 +14,7 @@ from taskflow.application.feed import Feed
 from taskflow.application.use_cases import UseCases
 from taskflow.application.users import Users
 from taskflow.application.workers import Workers
+from taskflow.bootstrap.alerts import build_alerts
 from taskflow.bootstrap.services import Services
 from taskflow.domain.errors import Unavailable
 from taskflow.domain.workers import Readiness, Server
@@ -64,6 +65,7 @@ def build_use_cases(services: Services) -> UseCases:
         explaining=services.explaining,
         groups=services.groups,
         replays=services.replays,
+        alerts=build_alerts(services),
         feed=Feed(services.transport, auth.authenticate),
         workers=Workers(services.workers),
         workflows=services.workflows,

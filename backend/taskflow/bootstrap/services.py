@@ -32,6 +32,7 @@ from taskflow.infrastructure.cipher import AesCipher
 from taskflow.infrastructure.embedded.home import attach
 from taskflow.infrastructure.handlers.http import HttpHandler
 from taskflow.infrastructure.postgres import schema
+from taskflow.infrastructure.postgres.alert_evidence import PostgresEvidence
 from taskflow.infrastructure.postgres.backlog import PostgresBacklog
 from taskflow.infrastructure.postgres.borrowing import PostgresBorrowing
 from taskflow.infrastructure.postgres.counters import PostgresCounters
@@ -195,6 +196,7 @@ class Services:
             self.enqueuing,
             self.jobs,
             self.runs,
+            PostgresEvidence(database),
         )
         self.queues = Queues(
             self.queue_store, self.job_store, self.counters, self.runs, self.admission, self.events
@@ -213,9 +215,7 @@ class Services:
         self.recovery = Recovery(
             self.workers, self.executors, self.execution, self.catalog, self.settling
         )
-        self.relay = Relay(
-            self.backlog, self.dead_letters, self.transport, self.dispatcher, self.admission
-        )
+        self.relay = Relay(self.backlog, self.transport, self.dispatcher, self.admission)
 
     async def aclose(self) -> None:
         await self.http.aclose()

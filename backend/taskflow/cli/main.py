@@ -37,6 +37,7 @@ _SECTIONS = {
         "queues": "queues",
         "dlq": "dlq",
         "workers": "workers",
+        "alerts": "alerts",
         "secrets": "secrets",
         "config": "config",
         "users": "people",

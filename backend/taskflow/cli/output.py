@@ -30,7 +30,7 @@ limit_option = click.option(
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {
     "green": ("succeeded", "online", "active"),
-    "red": ("dead_lettered", "failed", "timed_out", "lost", "missed", "halted"),
+    "red": ("dead_lettered", "failed", "timed_out", "lost", "missed", "halted", "firing"),
     "yellow": ("retrying", "waiting", "paused", "draining", "interrupted", "skipped"),
     "cyan": ("running",),
 }

@@ -33,7 +33,7 @@ MAX_BULK = 10_000
 MOST_AHEAD = 10_000
 NULL = Raw(b"null")
 
-Trigger: TypeAlias = Literal["manual", "schedule", "backfill", "callback"]
+Trigger: TypeAlias = Literal["manual", "schedule", "backfill", "callback", "alert"]
 
 RunKey = Annotated[str, Meta(min_length=1, max_length=255)]
 

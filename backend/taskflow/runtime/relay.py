@@ -8,8 +8,7 @@ from collections import defaultdict
 from taskflow.application.admission import SWEEP_INTERVAL, Admission
 from taskflow.application.dispatcher import DUE_TOPIC, Dispatcher
 from taskflow.application.ports.backlog import Backlog
-from taskflow.application.ports.dead_letters import DeadLetterStore
-from taskflow.application.ports.transport import DEAD_LETTERS, Transport
+from taskflow.application.ports.transport import Transport
 from taskflow.domain.routes import Lane, Position
 from taskflow.runtime.loops import Loop
 
@@ -21,20 +20,17 @@ _INTERVAL = 1.0
 _SHORTEST_REST = 0.01
 # A run that is younger may be between its commit and its producer's publish.
 PUBLISH_GRACE = 1.0
-_DEAD_LETTER_GRACE = 5.0
 
 
 class Relay:
     def __init__(
         self,
         backlog: Backlog,
-        dead_letters: DeadLetterStore,
         transport: Transport,
         dispatcher: Dispatcher,
         admission: Admission,
     ) -> None:
         self._backlog = backlog
-        self._dead_letters = dead_letters
         self._transport = transport
         self._dispatcher = dispatcher
         self._admission = admission
@@ -46,7 +42,6 @@ class Relay:
             Loop("relay signals", self._follow_signals, 0),
             Loop("admission", self._admission.sweep, SWEEP_INTERVAL),
             Loop("repair", self.repair, _INTERVAL),
-            Loop("dead letter repair", self.repair_dead_letters, _DEAD_LETTER_GRACE),
         ]
 
     async def release(self) -> float:
@@ -71,10 +66,6 @@ class Relay:
                     await self._republish(route, first, published[route])
         # Behind an old snapshot a look wades through dead rows, and must not crowd out the work.
         return min(max(_INTERVAL, 20 * (time.monotonic() - started)), 10)
-
-    async def repair_dead_letters(self) -> None:
-        if ids := await self._dead_letters.unhandled(_DEAD_LETTER_GRACE, _STEP):
-            self._dispatcher.publish(DEAD_LETTERS, ids)
 
     async def _republish(self, route: str, start: Position, end: Position | None) -> None:
         count = 0

@@ -4,6 +4,86 @@
  */
 
 export interface paths {
+    "/api/v1/alerts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListIncidents
+         * @description Newest first.
+         */
+        get: operations["list_incidents"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/alerts/rules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** ListAlertRules */
+        get: operations["list_alert_rules"];
+        put?: never;
+        /** CreateAlertRule */
+        post: operations["create_alert_rule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/alerts/rules/{rule}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** GetAlertRule */
+        get: operations["get_alert_rule"];
+        put?: never;
+        post?: never;
+        /** RemoveAlertRule */
+        delete: operations["remove_alert_rule"];
+        options?: never;
+        head?: never;
+        /**
+         * UpdateAlertRule
+         * @description A JSON merge patch: null resets a field, and `recipients` is replaced as a whole.
+         */
+        patch: operations["update_alert_rule"];
+        trace?: never;
+    };
+    "/api/v1/alerts/rules/{rule}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * SendTestAlert
+         * @description Send each recipient a test message, and wait for the outcomes.
+         */
+        post: operations["send_test_alert"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/analytics": {
         parameters: {
             query?: never;
@@ -1419,6 +1499,48 @@ export interface components {
         Affected: {
             count: number;
         };
+        /** AlertRule */
+        AlertRule: {
+            /** @default null */
+            afterMs: number | null;
+            /** @enum {unknown} */
+            condition: "dead_letters" | "lost_worker" | "missed_ticks" | "no_success" | "queue_wait";
+            firing: number;
+            /** @default null */
+            job: string | null;
+            /** @default null */
+            jobId: string | null;
+            name: string;
+            /** @default false */
+            paused: boolean;
+            /** @default null */
+            queue: string | null;
+            /** @default null */
+            quietMs: number | null;
+            recipients: components["schemas"]["Recipient"][];
+            updatedAt: string;
+        };
+        /** AlertRuleDefinition */
+        AlertRuleDefinition: {
+            /** @default null */
+            afterMs?: number | null;
+            /** @enum {unknown} */
+            condition: "dead_letters" | "lost_worker" | "missed_ticks" | "no_success" | "queue_wait";
+            /** @default null */
+            job?: string | null;
+            name: string;
+            /** @default false */
+            paused?: boolean;
+            /** @default null */
+            queue?: string | null;
+            /** @default null */
+            quietMs?: number | null;
+            recipients: components["schemas"]["Recipient"][];
+        };
+        /** AlertTest */
+        AlertTest: {
+            deliveries: components["schemas"]["Delivery"][];
+        };
         /** Analytics */
         Analytics: {
             counts: {
@@ -1606,6 +1728,18 @@ export interface components {
             timeoutMs?: number | null;
         };
         /**
+         * Delivery
+         * @description A test message to one recipient. One that is unfinished had not been sent in time.
+         */
+        Delivery: {
+            /** @enum {unknown} */
+            channel: "email" | "slack" | "webhook";
+            error: string | null;
+            runId: string;
+            status: components["schemas"]["RunStatus"];
+            to: string;
+        };
+        /**
          * Difference
          * @description Null stands for a field that is not set.
          */
@@ -1623,6 +1757,20 @@ export interface components {
             /** @default null */
             signingSecret?: string | string[] | null;
             url: string;
+        };
+        /** Incident */
+        Incident: {
+            /** @enum {unknown} */
+            condition: "dead_letters" | "lost_worker" | "missed_ticks" | "no_success" | "queue_wait";
+            count: number;
+            detail: string;
+            id: string;
+            key: string;
+            lastSeenAt: string;
+            resolvedAt: string | null;
+            rule: string;
+            startedAt: string;
+            subject: string;
         };
         /** Job */
         Job: {
@@ -1841,9 +1989,21 @@ export interface components {
             /** @default null */
             workflow?: string | null;
         };
+        /** Page[AlertRule] */
+        Page_AlertRule_: {
+            items: components["schemas"]["AlertRule"][];
+            /** @default null */
+            nextCursor: string | null;
+        };
         /** Page[DeadLetterGroup] */
         Page_DeadLetterGroup_: {
             items: components["schemas"]["DeadLetterGroup"][];
+            /** @default null */
+            nextCursor: string | null;
+        };
+        /** Page[Incident] */
+        Page_Incident_: {
+            items: components["schemas"]["Incident"][];
             /** @default null */
             nextCursor: string | null;
         };
@@ -2112,6 +2272,18 @@ export interface components {
             /** @default null */
             until: string | null;
         };
+        /** Recipient */
+        Recipient: {
+            /** @enum {unknown} */
+            channel: "email" | "slack" | "webhook";
+            /** @default {} */
+            headers?: {
+                [key: string]: string;
+            };
+            /** @default null */
+            signingSecret?: string | null;
+            to: string;
+        };
         /** Registration */
         Registration: {
             email: string;
@@ -2243,7 +2415,7 @@ export interface components {
             /** @default null */
             title: string | null;
             /** @enum {unknown} */
-            trigger: "backfill" | "callback" | "manual" | "schedule";
+            trigger: "alert" | "backfill" | "callback" | "manual" | "schedule";
         };
         /** RunIds */
         RunIds: {
@@ -2341,7 +2513,7 @@ export interface components {
             /** @default null */
             title: string | null;
             /** @enum {unknown} */
-            trigger: "backfill" | "callback" | "manual" | "schedule";
+            trigger: "alert" | "backfill" | "callback" | "manual" | "schedule";
         };
         /** RunUpdated */
         RunUpdated: {
@@ -2711,6 +2883,236 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    list_incidents: {
+        parameters: {
+            query?: {
+                status?: "firing" | "resolved" | null;
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Incident_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_alert_rules: {
+        parameters: {
+            query?: {
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_AlertRule_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_alert_rule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AlertRuleDefinition"];
+            };
+        };
+        responses: {
+            /** @description Document created, URL follows */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertRule"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_alert_rule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                rule: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertRule"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_alert_rule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                rule: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, nothing follows */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    update_alert_rule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                rule: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    [key: string]: unknown;
+                };
+            };
+        };
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertRule"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    send_test_alert: {
+        parameters: {
+            query?: {
+                waitMs?: number;
+            };
+            header?: never;
+            path: {
+                rule: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertTest"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_analytics: {
         parameters: {
             query?: {

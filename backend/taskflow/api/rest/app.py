@@ -9,6 +9,7 @@ from litestar.exceptions import NotFoundException
 from taskflow.api.dashboard import page_or_problem
 from taskflow.api.realtime import events
 from taskflow.api.rest import (
+    alerts,
     analytics,
     auth,
     config,
@@ -57,6 +58,7 @@ def create_app(use_cases: UseCases) -> Litestar:
         dlq,
         workflows,
         workers,
+        alerts,
         secrets,
         config,
         files,

@@ -5,6 +5,7 @@ from typing import Self
 from taskflow.domain.analytics import Analytics
 from taskflow.domain.users import Actor, Login, Session
 from taskflow.domain.workers import Server
+from taskflow.sdk.client.alerts import Alerts
 from taskflow.sdk.client.commands import Commands
 from taskflow.sdk.client.config import Config
 from taskflow.sdk.client.dead_letters import DeadLetters
@@ -43,6 +44,7 @@ class Client:
         self.dlq = DeadLetters(self._http)
         self.workflows = Workflows(self._http)
         self.workers = Workers(self._http)
+        self.alerts = Alerts(self._http)
         self.secrets = Secrets(self._http)
         self.config = Config(self._http)
         self.files = Files(self._http)

@@ -9,6 +9,7 @@ import { Tabs } from "@/ui/tabs";
 const TABS = [
   { value: "/admin/users", label: "Users" },
   { value: "/admin/secrets", label: "Secrets" },
+  { value: "/admin/alerts", label: "Alerts" },
   { value: "/admin/defaults", label: "Defaults" },
 ] as const;
 
