@@ -1,21 +1,32 @@
-"""The one table between errors and HTTP status codes, for servers and clients alike."""
+"""The one table between errors and status codes, for servers and clients alike."""
 
 from http import HTTPStatus
+from typing import NamedTuple
 
 from taskflow.domain import errors
 from taskflow.domain.documents import View
 from taskflow.domain.payloads import clean_text
 
+
+class Codes(NamedTuple):
+    http: int
+    grpc: str
+    reason: str
+    """Tells apart the errors that share a gRPC code."""
+
+
 # A subclass comes before its parent.
-_STATUSES: dict[type[errors.TaskFlowError], int] = {
-    errors.TooLarge: 413,
-    errors.InvalidInput: 422,
-    errors.Unauthenticated: 401,
-    errors.Forbidden: 403,
-    errors.NotFound: 404,
-    errors.Conflict: 409,
-    errors.Throttled: 429,
-    errors.Unavailable: 503,
+_CODES: dict[type[errors.TaskFlowError], Codes] = {
+    # Not RESOURCE_EXHAUSTED, which clients take to mean that a later try may work.
+    errors.TooLarge: Codes(413, "INVALID_ARGUMENT", "TOO_LARGE"),
+    errors.InvalidInput: Codes(422, "INVALID_ARGUMENT", "INVALID_INPUT"),
+    errors.Unauthenticated: Codes(401, "UNAUTHENTICATED", "UNAUTHENTICATED"),
+    errors.Forbidden: Codes(403, "PERMISSION_DENIED", "FORBIDDEN"),
+    errors.NotFound: Codes(404, "NOT_FOUND", "NOT_FOUND"),
+    errors.Conflict: Codes(409, "FAILED_PRECONDITION", "CONFLICT"),
+    errors.Throttled: Codes(429, "RESOURCE_EXHAUSTED", "THROTTLED"),
+    errors.Unavailable: Codes(503, "UNAVAILABLE", "UNAVAILABLE"),
+    errors.TaskFlowError: Codes(500, "INTERNAL", "INTERNAL"),
 }
 
 
@@ -27,8 +38,12 @@ class Problem(View, omit_defaults=True):
     field: str | None = None
 
 
+def codes_of(error: errors.TaskFlowError) -> Codes:
+    return next(codes for kind, codes in _CODES.items() if isinstance(error, kind))
+
+
 def status_of(error: errors.TaskFlowError) -> int:
-    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+    return codes_of(error).http
 
 
 def problem_of(error: errors.TaskFlowError) -> Problem:
@@ -38,7 +53,7 @@ def problem_of(error: errors.TaskFlowError) -> Problem:
 
 
 def error_of(problem: Problem) -> errors.TaskFlowError:
-    kind = next((k for k, s in _STATUSES.items() if s == problem.status), errors.TaskFlowError)
+    kind = next((k for k, c in _CODES.items() if c.http == problem.status), errors.TaskFlowError)
     if issubclass(kind, errors.InvalidInput):
         field = problem.field or ""
         return kind(field, problem.detail.removeprefix(f"{field}: "))
