@@ -1,0 +1,1 @@
+"""The gRPC API. It needs the extra `grpc`, and is imported only when it has a port."""

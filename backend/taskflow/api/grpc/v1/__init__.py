@@ -1,0 +1,1 @@
+"""taskflow.proto, and the code that `make proto` generates from it."""
