@@ -6,7 +6,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 FRONTEND := $(BIN)/python frontend/toolchain.py
 
-.PHONY: run demo dashboard api test lint format coverage build bench clean
+.PHONY: run demo dashboard api proto test lint format coverage build bench clean
 
 run: dashboard
 	@$(BIN)/taskflow start --app $(APP) $(ARGS)
@@ -20,6 +20,9 @@ dashboard: .venv/.installed
 api: .venv/.installed
 	$(BIN)/python frontend/print_openapi.py > docs/openapi.json
 	$(FRONTEND) api
+
+proto: .venv/.installed-dev
+	$(BIN)/python -m tests.support.protoc
 
 test: .venv/.installed-dev dashboard
 	$(FRONTEND) test

@@ -34,6 +34,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     host: str = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535)] = 3001
+    grpc_port: Annotated[int, Meta(ge=0, le=65535)] | None = None
     token_lifetime: PositiveSeconds = 12 * 3600
 
     app: str | None = None

@@ -16,11 +16,11 @@ _BULK = 5000
 
 
 class Stack:
-    def __init__(self, trial, exits):
+    def __init__(self, trial, exits, options):
         self.trial = trial
         self.sql = trial.database.value
         self._exits = exits
-        self.server = self.start("listening on", "start", "--no-worker", "--port", "0")
+        self.server = self.start("listening on", "start", "--no-worker", "--port", "0", *options)
         self.url, self.token = local_server(trial.home)
         self.client = exits.enter_context(Client(self.url, self.token))
 
@@ -54,9 +54,9 @@ class Stack:
 
 
 @contextmanager
-def stack(trials):
+def stack(trials, *server_options):
     with trials.begin(TASKFLOW) as trial, ExitStack() as exits:
-        yield Stack(trial, exits)
+        yield Stack(trial, exits, server_options)
 
 
 def peer_drain(trials, name, settings, backlog=None, **variables):

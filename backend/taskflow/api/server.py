@@ -15,7 +15,7 @@ from taskflow.domain.errors import StartupError
 _GRACE = 3
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, flag: str = "--port") -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=2048)
@@ -23,10 +23,10 @@ def listen(host: str, port: int) -> socket.socket:
         if error.errno == errno.EADDRINUSE:
             raise StartupError(
                 f"port {port} is taken: stop what uses it (`taskflow stop`, if that is TaskFlow), "
-                "or choose another with --port"
+                f"or choose another with {flag}"
             ) from None
         raise StartupError(
-            f"cannot listen on {host}:{port} ({error.strerror}): check --host and --port"
+            f"cannot listen on {host}:{port} ({error.strerror}): check --host and {flag}"
         ) from None
 
 

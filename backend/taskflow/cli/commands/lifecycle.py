@@ -45,6 +45,7 @@ process_options = together(
 @click.command()
 @click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
 @click.option("--port", metavar="N", help="[default: 3001]")
+@click.option("--grpc-port", metavar="N", help="Serve gRPC too, on this port.  [default: off]")
 @click.option("--no-worker", is_flag=True, help="Serve the API only.")
 @worker_settings
 @process_options

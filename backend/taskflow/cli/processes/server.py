@@ -23,6 +23,7 @@ from taskflow.bootstrap.background import background_loops
 from taskflow.bootstrap.server import build_use_cases
 from taskflow.bootstrap.services import Services
 from taskflow.cli.output import note
+from taskflow.cli.processes.grpc_port import GrpcPort
 from taskflow.cli.processes.worker import working
 from taskflow.domain.errors import StartupError
 from taskflow.infrastructure.embedded.home import prepare_home
@@ -51,8 +52,13 @@ def run_server(
         stack.enter_context(_registered(registration, settings.home))
         stack.enter_context(embedded)
         listener = stack.enter_context(listen(settings.host, settings.port))
+        grpc = None
+        if settings.grpc_port is not None:
+            grpc = stack.enter_context(
+                contextlib.closing(GrpcPort(settings.host, settings.grpc_port))
+            )
         uvloop.run(
-            _serve(settings, listener, embedded, registration, with_worker, reload, on_ready)
+            _serve(settings, listener, grpc, embedded, registration, with_worker, reload, on_ready)
         )
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)
@@ -85,6 +91,7 @@ def _registered(registration: Registration, home: Path) -> contextlib.ExitStack:
 async def _serve(
     settings: Settings,
     listener: socket.socket,
+    grpc: GrpcPort | None,
     embedded: EmbeddedServers,
     registration: Registration,
     with_worker: bool,
@@ -116,9 +123,11 @@ async def _serve(
         if with_worker:
             ready = await stack.enter_async_context(working(services, shutdown, reload=reload))
         await api.enter_async_context(serving(await building, listener))
+        if grpc:
+            await api.enter_async_context(grpc.serving(use_cases))
         gc.freeze()  # Or a burst of ticks spends half its time collecting over the imports.
         api.push_async_callback(use_cases.feed.close)  # First, or streams would hold up the stop.
-        _greet(settings, url, await use_cases.auth.pending_setup_token(), ready)
+        _greet(settings, url, grpc, await use_cases.auth.pending_setup_token(), ready)
         on_ready()
         await shutdown.asked.wait()
 
@@ -130,9 +139,17 @@ def _create_app(use_cases: UseCases) -> object:
     return with_gateway(create_app(use_cases), use_cases.feed)
 
 
-def _greet(settings: Settings, url: str, setup_token: str | None, ready: Ready | None) -> None:
+def _greet(
+    settings: Settings,
+    url: str,
+    grpc: GrpcPort | None,
+    setup_token: str | None,
+    ready: Ready | None,
+) -> None:
     command = _own_command()
     lines = [f"TaskFlow is listening on {url}"]
+    if grpc:
+        lines.append(f"  gRPC:         {grpc.target}")
     if not settings.database_url:
         lines.append(f"  Data:         {settings.home}")
     if setup_token:
