@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import click
 
-from taskflow.cli.arguments import DURATION_MS, URL, Decorator, together
+from taskflow.cli.arguments import DURATION_MS, URL, Decorator, Parsed, together
 from taskflow.domain.errors import InvalidInput
+from taskflow.domain.retention import read_period
 
 
 class Field(NamedTuple):
@@ -57,6 +58,12 @@ CALLBACKS = (
     Field("on-success", "callbacks.onSuccess", URL, "Called when a run has succeeded."),
     Field("on-dead-letter", "callbacks.onDeadLetter", URL, "Called when it has failed for good."),
     Field("on-cancel", "callbacks.onCancel", URL, "Called when it was cancelled."),
+)
+PERIOD = Parsed("period", read_period)
+RETENTION = (
+    Field("keep-succeeded", "retention.succeededMs", PERIOD, "How long, such as 90d or forever."),
+    Field("keep-cancelled", "retention.cancelledMs", PERIOD, "The same for cancelled runs."),
+    Field("keep-dead-lettered", "retention.deadLetteredMs", PERIOD, "The same for dead letters."),
 )
 
 _unset_option = click.option(

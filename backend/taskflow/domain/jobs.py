@@ -20,6 +20,7 @@ from taskflow.domain.errors import Forbidden, InvalidInput, NotFound
 from taskflow.domain.http_calls import HTTP, HttpConfig
 from taskflow.domain.limits import Gate, Limits, job_gates
 from taskflow.domain.payloads import check_value, encode_payload, with_patch
+from taskflow.domain.retention import Retention
 from taskflow.domain.retry import RetryOptions
 from taskflow.domain.runs import RunStatus
 from taskflow.domain.schedules import Schedule, ScheduleDefinition
@@ -56,6 +57,7 @@ class JobDefinition(Document, kw_only=True):
     payload: Any = None
     limits: Limits = Limits()
     callbacks: Callbacks | None = None
+    retention: Retention = Retention()
 
     @property
     def definition(self) -> "JobDefinition":

@@ -5,6 +5,7 @@ from taskflow.domain.commands import COMMAND
 from taskflow.domain.documents import Priority, TimeoutMs, Value, View
 from taskflow.domain.http_calls import HTTP
 from taskflow.domain.jobs import JobDefinition, is_system
+from taskflow.domain.retention import Retention
 from taskflow.domain.retry import RetryOptions, RetryPolicy
 
 
@@ -13,6 +14,7 @@ class Defaults(Value, frozen=True):
     timeout_ms: TimeoutMs | None = None
     retry: RetryOptions = RetryOptions()
     callbacks: Callbacks | None = None
+    retention: Retention = Retention()
 
 
 class SigningSecret(View):

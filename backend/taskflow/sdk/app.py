@@ -1,6 +1,6 @@
 """The entry point of the SDK."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -20,6 +20,7 @@ from taskflow.domain.durations import Duration, optional_ms
 from taskflow.domain.errors import InvalidInput
 from taskflow.domain.jobs import PYTHON_PREFIX, Declaration, Isolation, check_definition
 from taskflow.domain.limits import read_rate
+from taskflow.domain.retention import Period, read_period
 from taskflow.domain.retry import Backoff
 from taskflow.sdk.context import Context
 from taskflow.sdk.hooks import Around, Hook, Hooks, checked_around, checked_hook
@@ -59,6 +60,9 @@ class JobOptions(Timing, total=False):
     key: str
     key_concurrency: int
     key_rate: str
+    keep_succeeded: Period
+    keep_cancelled: Period
+    keep_dead_lettered: Period
 
 
 class App:
@@ -173,6 +177,7 @@ def _definition(function: Callable[..., Any], options: JobOptions) -> Declaratio
         "expiresInMs": optional_ms(options.get("expires_in"), "expires_in"),
         "retry": retry,
         "limits": _limits(options),
+        "retention": _retention(options),
         "callbacks": options.get("callbacks"),
         "isolation": options.get("isolation") or ("shared" if is_async(function) else "process"),
     }
@@ -181,6 +186,19 @@ def _definition(function: Callable[..., Any], options: JobOptions) -> Declaratio
     timing: Any = {key: value for key, value in options.items() if key in Timing.__optional_keys__}
     definition.schedule = schedule_of(**timing) if without_nones(timing) else None
     return definition
+
+
+def _retention(options: Mapping[str, Any]) -> dict[str, Any]:
+    names = {
+        "succeededMs": "keep_succeeded",
+        "cancelledMs": "keep_cancelled",
+        "deadLetteredMs": "keep_dead_lettered",
+    }
+    return {
+        field: read_period(options[name], name)
+        for field, name in names.items()
+        if options.get(name) is not None
+    }
 
 
 def _limits(options: JobOptions) -> dict[str, Any]:

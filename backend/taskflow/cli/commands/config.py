@@ -6,7 +6,16 @@ import click
 import msgspec
 
 from taskflow.cli.arguments import DURATION_MS
-from taskflow.cli.fields import CALLBACKS, PRIORITY, RETRY, TIMEOUT, Field, field_named
+from taskflow.cli.fields import (
+    CALLBACKS,
+    PERIOD,
+    PRIORITY,
+    RETENTION,
+    RETRY,
+    TIMEOUT,
+    Field,
+    field_named,
+)
 from taskflow.cli.output import (
     cell,
     compact_json,
@@ -18,8 +27,9 @@ from taskflow.cli.output import (
 )
 from taskflow.cli.session import connect
 from taskflow.domain.documents import within
+from taskflow.domain.retention import format_period
 
-_FIELDS = (*RETRY, TIMEOUT, PRIORITY, *CALLBACKS)
+_FIELDS = (*RETRY, TIMEOUT, PRIORITY, *CALLBACKS, *RETENTION)
 
 
 @click.group()
@@ -29,6 +39,7 @@ def config() -> None:
     \b
     taskflow config get
     taskflow config set max-attempts 5
+    taskflow config set keep-succeeded 90d
     taskflow config set on-dead-letter https://example.com/alert
     """
 
@@ -37,7 +48,7 @@ def config() -> None:
 @click.argument("name", required=False)
 @json_option
 def get(name: str | None, as_json: bool) -> None:
-    """Print one default, or all. Where none is stored, the handler's own applies."""
+    """Print one default, or all. Where none is stored, the built-in value applies."""
     field = field_named(name, _FIELDS) if name else None
     stored = msgspec.to_builtins(connect().config.get())
     if as_json:
@@ -53,6 +64,8 @@ def _shown(field: Field, stored: dict[str, Any]) -> Any:
     value = field.value_in(stored)
     if field.type is DURATION_MS:
         return duration(value)
+    if field.type is PERIOD:
+        return format_period(value)
     return compact_json(value) if isinstance(value, dict) else value
 
 

@@ -22,6 +22,7 @@ from taskflow.cli.arguments import (
 from taskflow.cli.fields import (
     CALLBACKS,
     PRIORITY,
+    RETENTION,
     RETRY,
     TIMEOUT,
     Field,
@@ -48,6 +49,7 @@ from taskflow.domain.http_calls import HTTP, Method
 from taskflow.domain.jobs import Job
 from taskflow.domain.limits import format_rate
 from taskflow.domain.percentiles import Percentiles
+from taskflow.domain.retention import format_period
 
 _METHODS = click.Choice(get_args(Method), case_sensitive=False)
 _FIELDS = (
@@ -76,6 +78,7 @@ _FIELDS = (
     Field("key-concurrency", "limits.keyConcurrency", int, "The most at once for each value."),
     Field("key-rate", "limits.keyRate", RATE, "The most starts for each value."),
     *CALLBACKS,
+    *RETENTION,
 )
 _COLUMNS: Columns[Job] = {
     "NAME": lambda job: job.name,
@@ -157,6 +160,9 @@ def show(job: str, as_json: bool) -> None:
             "Key concurrency": limits.key_concurrency,
             "Key rate": format_rate(limits.key_rate),
             "Callbacks": compact_json(found.callbacks),
+            "Keep succeeded": format_period(found.retention.succeeded_ms),
+            "Keep cancelled": format_period(found.retention.cancelled_ms),
+            "Keep dead-lettered": format_period(found.retention.dead_lettered_ms),
         }
     )
 

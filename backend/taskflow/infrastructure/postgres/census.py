@@ -22,6 +22,8 @@ from taskflow.infrastructure.postgres.database import Database
 from taskflow.infrastructure.postgres.tables.counters import counter_deltas, counter_rollups
 from taskflow.infrastructure.postgres.tables.runs import runs
 
+# Before a status, it names the counter of such runs that retention has removed.
+PRUNED = "pruned_"
 # A few milliseconds' worth of scanning.
 EXACT_UP_TO = 10_000
 # So that counting takes a fiftieth of one core.
@@ -46,7 +48,7 @@ class _Tally(NamedTuple):
     status: RunStatus
     amount: int
     of_all_jobs: int
-    """Of finished runs only."""
+    """Of finished runs only, and with those pruned, or pruning would hide a drain."""
     wait_ms: float
 
 
@@ -142,10 +144,11 @@ def _finished(job_id: int | None) -> Select[*tuple[Any, ...]]:
         select(*counter_rollups.c[names]).where(counter_rollups.c.span == "total"),
         select(*counter_deltas.c[names]),
     ).subquery()
-    keys, total = (parts.c.queue, parts.c.counter), func.sum(parts.c.amount)
-    of_job = total if job_id is None else total.filter(parts.c.job_id == job_id)
+    status, total = func.replace(parts.c.counter, PRUNED, ""), func.sum(parts.c.amount)
+    keys, kept = (parts.c.queue, status), total.filter(parts.c.counter == status)
+    of_job = kept if job_id is None else kept.filter(parts.c.job_id == job_id)
     tallies = select(null(), *keys, of_job.label("of_job"), total.label("total"), null())
-    return tallies.where(parts.c.counter.in_(FINISHED)).group_by(*keys)
+    return tallies.where(status.in_(FINISHED)).group_by(*keys)
 
 
 def _by_queue(tallies: Iterable[_Tally]) -> dict[str, QueueLoad]:

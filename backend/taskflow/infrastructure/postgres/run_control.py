@@ -8,7 +8,7 @@ from taskflow.application.ports.runs import Cancelled, FinishedRun
 from taskflow.domain.settlement import Claim
 from taskflow.infrastructure.postgres.database import Database, columns
 from taskflow.infrastructure.postgres.expressions import among
-from taskflow.infrastructure.postgres.fragments import SLOT, STEPS_GATE, archive, count
+from taskflow.infrastructure.postgres.fragments import SLOT, STEPS_GATE, archive, count, erase
 from taskflow.infrastructure.postgres.tables.definitions import jobs
 from taskflow.infrastructure.postgres.tables.runs import finished_runs
 
@@ -58,11 +58,7 @@ _PURGE = f"""
 WITH purged AS (
     DELETE FROM taskflow.finished_runs WHERE id = ANY($1::bigint[]) AND status = 'dead_lettered'
     RETURNING id, job_id, queue, status
-), attempts AS (
-    DELETE FROM taskflow.attempts WHERE run_id = ANY(ARRAY(SELECT id FROM purged))
-), logs AS (
-    DELETE FROM taskflow.run_logs WHERE run_id = ANY(ARRAY(SELECT id FROM purged))
-), {count("purged", "status", undo=True)}
+), {erase("purged")}
 SELECT id FROM purged
 """
 

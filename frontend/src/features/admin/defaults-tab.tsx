@@ -1,5 +1,6 @@
 import { api, type Schemas } from "@/api/client";
 import { useApi } from "@/api/queries";
+import { RetentionFields, retentionOf } from "@/features/jobs/form/retention";
 import { mergePatch } from "@/lib/json";
 import { DurationField, NumberField, SelectField, TextField } from "@/ui/fields";
 import { FieldGroup, FieldRow, Form } from "@/ui/form";
@@ -43,6 +44,7 @@ function read(values: FormValues, before: Defaults) {
       maxDelayMs: values.duration("retry.maxDelayMs"),
       jitter: values.number("retry.jitter"),
     },
+    retention: retentionOf(values),
     callbacks: callbacks.length ? Object.fromEntries(callbacks) : undefined,
   };
 }
@@ -59,7 +61,7 @@ export function DefaultsTab() {
 }
 
 function DefaultsForm({ defaults }: { defaults: Defaults }) {
-  const { priority, timeoutMs, retry, callbacks } = defaults;
+  const { priority, timeoutMs, retry, retention, callbacks } = defaults;
 
   async function save(values: FormValues) {
     await api.patch("/config", { body: mergePatch(defaults, read(values, defaults)) });
@@ -131,6 +133,9 @@ function DefaultsForm({ defaults }: { defaults: Defaults }) {
             defaultValue={retry?.jitter}
           />
         </FieldRow>
+      </FieldGroup>
+      <FieldGroup title="Retention">
+        <RetentionFields retention={retention} />
       </FieldGroup>
       <FieldGroup title="Callbacks">
         {CALLBACKS.map(([event, label]) => (

@@ -5,6 +5,7 @@ import { Card, Facts } from "@/ui/layout";
 import { RunsLink } from "@/ui/links";
 import { Time } from "@/ui/values";
 import { hasAny } from "./form/definition";
+import { retentionFacts } from "./form/retention";
 import type { Job } from "./job";
 
 const duration = (ms?: number | null) => ms != null && exactDuration(ms);
@@ -42,6 +43,7 @@ export function JobDefinition({ job }: { job: Job }) {
             Key: limits?.key,
             "At once per key": limits?.keyConcurrency,
             "Rate per key": rate(limits?.keyRate),
+            ...retentionFacts(job.retention),
             Created: <Time at={job.createdAt} />,
             Changed: <Time at={job.updatedAt} />,
           }}

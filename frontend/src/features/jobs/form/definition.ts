@@ -4,6 +4,7 @@ import { mergePatch } from "@/lib/json";
 import type { FormValues } from "@/ui/form-values";
 import { rateOf } from "@/ui/rate-fields";
 import { type Job, PYTHON } from "../job";
+import { retentionOf } from "./retention";
 
 export const CALLBACKS = {
   onSuccess: "On success",
@@ -85,6 +86,7 @@ function read(values: FormValues) {
       keyConcurrency: values.number("limits.keyConcurrency"),
       keyRate: rateOf(values, "limits.keyRate"),
     },
+    retention: retentionOf(values),
     callbacks: Object.fromEntries(
       Object.keys(CALLBACKS).map((event) => [event, callbackOf(values, event)]),
     ),

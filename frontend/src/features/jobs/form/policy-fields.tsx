@@ -1,3 +1,4 @@
+import { Can } from "@/ui/can";
 import { DurationField, NumberField, SelectField, TextField } from "@/ui/fields";
 import { Fold } from "@/ui/fold";
 import { FieldGroup, FieldRow } from "@/ui/form";
@@ -5,12 +6,13 @@ import { RateFields } from "@/ui/rate-fields";
 import type { Job } from "../job";
 import { CALLBACKS, hasAny } from "./definition";
 import { EndpointFields } from "./handler-fields";
+import { RetentionFields } from "./retention";
 
 const INHERITED = "Inherited";
 
 /** What a job of any kind may set. */
 export function PolicyFields({ job = {} }: { job?: Partial<Job> }) {
-  const { retry, timeoutMs, priority, host, expiresInMs, limits, callbacks } = job;
+  const { retry, timeoutMs, priority, host, expiresInMs, limits, retention, callbacks } = job;
   return (
     <>
       <Fold title="Retries and timeout" isSet={hasAny({ ...retry, timeoutMs })}>
@@ -119,6 +121,11 @@ export function PolicyFields({ job = {} }: { job?: Partial<Job> }) {
           />
         </FieldRow>
       </Fold>
+      <Can as={job.id ? "admin" : "operator"}>
+        <Fold title="Retention" isSet={hasAny(retention)}>
+          <RetentionFields retention={retention} placeholder={INHERITED} />
+        </Fold>
+      </Can>
       <Fold title="Callbacks" isSet={hasAny(callbacks)}>
         {Object.entries(CALLBACKS).map(([event, title]) => {
           const target = callbacks?.[event as keyof typeof CALLBACKS];
