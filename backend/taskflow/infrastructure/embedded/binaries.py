@@ -33,7 +33,7 @@ def find_postgres(major: int | None, report: Report) -> Path:
         folder = program.resolve().parent
         if not (folder / "initdb").exists():
             continue
-        found = _major_version(folder / "postgres")
+        found = major_version(folder / "postgres")
         if found >= OLDEST_POSTGRES and major in (None, found):
             return folder
     major = major or DOWNLOADED_POSTGRES
@@ -48,7 +48,7 @@ def find_postgres(major: int | None, report: Report) -> Path:
 
 def find_redis(report: Report) -> Path:
     for program in (*_installed("valkey-server"), *_installed("redis-server")):
-        if _major_version(program) >= OLDEST_REDIS:
+        if major_version(program) >= OLDEST_REDIS:
             return program
     folder = download(
         f"valkey-server >={OLDEST_REDIS}",
@@ -67,7 +67,7 @@ def _installed(name: str) -> Iterator[Path]:
     return (folder / name for folder in folders if os.access(folder / name, os.X_OK))
 
 
-def _major_version(program: Path) -> int:
+def major_version(program: Path) -> int:
     """Zero when the servers' account cannot run it, as with a program in root's home."""
     try:
         answer = subprocess.run(

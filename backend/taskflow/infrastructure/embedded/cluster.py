@@ -11,10 +11,11 @@ from pathlib import Path
 from taskflow.domain.errors import StartupError
 from taskflow.infrastructure.embedded.account import server_account
 from taskflow.infrastructure.embedded.downloads import Report
-from taskflow.infrastructure.embedded.locks import opened
+from taskflow.infrastructure.embedded.locks import opened, sync_folder
 from taskflow.infrastructure.embedded.logs import cause_in
 
 ROLE = DATABASE = "taskflow"
+FOLDER = "postgres"
 
 # On Linux a path through here leads into an open folder without crossing the folder's parents.
 OPEN_FILES = Path("/proc/self/fd")
@@ -32,7 +33,7 @@ INITDB_OPTIONS = (
 
 class Cluster:
     def __init__(self, home: Path) -> None:
-        self._folder = home / "postgres"
+        self._folder = home / FOLDER
         self.data = self._folder / "data"
         self._pid_file = self.data / "postmaster.pid"
 
@@ -108,8 +109,7 @@ class Cluster:
             )
         partial.rename(self.data)
         for folder in (self._folder, self._folder.parent):
-            with opened(folder) as descriptor:
-                os.fsync(descriptor)
+            sync_folder(folder)
 
     def _disown_pid_file(self) -> None:
         """Keep a stale PID, which may now be another process's, from blocking the start.

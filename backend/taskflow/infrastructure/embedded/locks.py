@@ -16,6 +16,12 @@ def opened(folder: Path) -> Iterator[int]:
         os.close(descriptor)
 
 
+def sync_folder(folder: Path) -> None:
+    """Make what was renamed into it outlast a power cut."""
+    with opened(folder) as descriptor:
+        os.fsync(descriptor)
+
+
 @contextmanager
 def locked(folder: Path, when_taken: Callable[[], None] = lambda: None) -> Iterator[int]:
     """Hold `folder`. If another holds it, call `when_taken`, and wait unless that raises."""

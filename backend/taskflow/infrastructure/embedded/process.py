@@ -66,7 +66,7 @@ class ServerProcess(ABC):
         """The first half of `start`, so that two servers can come up side by side."""
         with self._mutex, self._explained():
             if self.pid is None:
-                self._end_leftovers()
+                self.end_leftovers()
                 self._process = self._launch()
                 self._wanted = True
 
@@ -127,9 +127,9 @@ class ServerProcess(ABC):
             self._process.kill()
             self._process.wait()
         if self._process.returncode != 0:
-            self._end_leftovers()
+            self.end_leftovers()
 
-    def _end_leftovers(self) -> None:
+    def end_leftovers(self) -> None:
         end_leftovers(self.programs, server_account().uid, self._sockets.name, self.crash_signal)
 
     @contextmanager

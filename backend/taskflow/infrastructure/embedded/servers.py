@@ -1,7 +1,8 @@
 """Runs the embedded servers of one home."""
 
 import shutil
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NoReturn, Self
 
@@ -71,6 +72,16 @@ class EmbeddedServers:
         with ExitStack() as each:  # One server's failure must not keep the other down.
             for server in self._servers:
                 each.callback(server.revive)
+
+    @contextmanager
+    def vacated(self) -> Iterator[None]:
+        """Hold the home with no server on it, not even one that a crash left running."""
+        prepare_home(self._home)
+        with ExitStack() as cleanup:
+            self._claim_home(cleanup)
+            for server in self._servers:
+                server.end_leftovers()
+            yield
 
     def _claim_home(self, cleanup: ExitStack) -> None:
         cleanup.enter_context(locked(self._home, self._refuse_second_start))
