@@ -10,6 +10,7 @@ from taskflow.application.catalog import Catalog
 from taskflow.application.dispatcher import Dispatcher
 from taskflow.application.events import Events
 from taskflow.application.merging import Merging
+from taskflow.application.orders import Receipt
 from taskflow.application.paging import id_cursor, page_of
 from taskflow.application.ports.definitions import Transactions
 from taskflow.application.ports.runs import Exclusive, FinishedRun, RunControl, RunReader
@@ -71,6 +72,16 @@ class Runs:
         run = await self._reader.get(parse_id(run_id, "run"))
         if run is None:
             raise NotFound(f"there is no run {run_id}")
+        return run
+
+    async def of_receipt(self, receipt: Receipt) -> Run:
+        """A key can outlast its run. A repeat then makes no second run, and has none to show."""
+        run = receipt.as_run() or await self._reader.get(receipt.ids[0])
+        if run is None:
+            raise Conflict(
+                f"this request already made run {receipt.ids[0]}, which has finished and is no "
+                "longer kept: use a new key to run it again"
+            )
         return run
 
     async def page(self, where: RunFilter, cursor: str | None, limit: int) -> Page[RunSummary]:

@@ -52,6 +52,8 @@ _SECTIONS = {
         "stop": "lifecycle",
         "worker": "worker",
         "migrate": "lifecycle",
+        "backup": "backups",
+        "restore": "backups",
         "token": "people",
         "login": "login",
         "logout": "login",

@@ -24,6 +24,8 @@ def check_job_change(actor: Actor, *versions: JobDefinition) -> None:
     actor.require(Role.OPERATOR, "change jobs")
     if any(map(is_privileged, versions)):
         actor.require(Role.ADMIN, "change a job that runs a command or uses a secret")
+    if len({job.retention for job in versions}) > 1:
+        actor.require(Role.ADMIN, "change how long a job's runs are kept")
 
 
 def check_queue_change(actor: Actor, *versions: QueueDefinition) -> None:

@@ -18,6 +18,14 @@ KEY_FILE = "secret.key"
 _NONCE = 12
 
 
+def key_id_of(text: str) -> str:
+    return hashlib.sha256(_key_of(text)).hexdigest()[:12]
+
+
+def _key_of(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()
+
+
 class AesCipher:
     """The key is the setting or else a file in the home, which the first secret creates."""
 
@@ -52,8 +60,7 @@ class AesCipher:
                 "this worker has no key for secrets: set TASKFLOW_SECRET_KEY as on the server, "
                 f"or to the contents of {KEY_FILE} in the server's home"
             ) from None
-        key = hashlib.sha256(text.encode()).digest()
-        return hashlib.sha256(key).hexdigest()[:12], AESGCM(key)
+        return key_id_of(text), AESGCM(_key_of(text))
 
     def _create_file(self) -> None:
         self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

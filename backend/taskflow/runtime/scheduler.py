@@ -3,7 +3,7 @@
 import asyncio
 
 from taskflow.application.dispatcher import DUE_TOPIC
-from taskflow.application.ports.schedules import Ledger, ScheduleStore
+from taskflow.application.ports.schedules import ScheduleStore
 from taskflow.application.ports.transport import Transport
 from taskflow.application.ticking import Ticking
 from taskflow.runtime.loops import Loop
@@ -14,21 +14,14 @@ _SHORT_REST = 0.025
 
 
 class Scheduler:
-    def __init__(
-        self, store: ScheduleStore, ledger: Ledger, ticking: Ticking, transport: Transport
-    ) -> None:
+    def __init__(self, store: ScheduleStore, ticking: Ticking, transport: Transport) -> None:
         self._store = store
-        self._ledger = ledger
         self._ticking = ticking
         self._transport = transport
         self._loop = Loop("scheduler", self.fire, _INTERVAL)
 
     def loops(self) -> list[Loop]:
-        return [
-            self._loop,
-            Loop("scheduler signals", self._follow_signals, 0),
-            Loop("ledger pruning", self._ledger.prune, 600),
-        ]
+        return [self._loop, Loop("scheduler signals", self._follow_signals, 0)]
 
     async def fire(self) -> float:
         due_in = await self._store.seconds_until_due()

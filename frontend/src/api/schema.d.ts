@@ -1723,6 +1723,8 @@ export interface components {
             /** @default null */
             priority?: number | null;
             /** @default {} */
+            retention?: components["schemas"]["Retention"];
+            /** @default {} */
             retry?: components["schemas"]["RetryOptions"];
             /** @default null */
             timeoutMs?: number | null;
@@ -1807,6 +1809,8 @@ export interface components {
             /** @default default */
             queue: string;
             /** @default {} */
+            retention: components["schemas"]["Retention"];
+            /** @default {} */
             retry: components["schemas"]["RetryOptions"];
             /** @default null */
             schedule: components["schemas"]["Schedule"] | null;
@@ -1841,6 +1845,8 @@ export interface components {
             /** @default default */
             queue?: string;
             /** @default {} */
+            retention?: components["schemas"]["Retention"];
+            /** @default {} */
             retry?: components["schemas"]["RetryOptions"];
             /** @default null */
             timeoutMs?: number | null;
@@ -1871,6 +1877,8 @@ export interface components {
             priority?: number | null;
             /** @default default */
             queue?: string;
+            /** @default {} */
+            retention?: components["schemas"]["Retention"];
             /** @default {} */
             retry?: components["schemas"]["RetryOptions"];
             /** @default null */
@@ -2344,6 +2352,18 @@ export interface components {
         Resync: {
             /** @enum {unknown} */
             type: "resync";
+        };
+        /**
+         * Retention
+         * @description From when a run finished. What is unset is inherited.
+         */
+        Retention: {
+            /** @default null */
+            cancelledMs?: number | "forever" | null;
+            /** @default null */
+            deadLetteredMs?: number | "forever" | null;
+            /** @default null */
+            succeededMs?: number | "forever" | null;
         };
         /**
          * RetryOptions

@@ -42,7 +42,7 @@ async def enqueue(
     options, payload = data.checked()
     order = Order(options, [payload])
     receipt = await request.use.enqueuing.enqueue(request.user, job, [order], unquoted(key))
-    return receipt.as_run() or await request.use.runs.get(str(receipt.ids[0]))
+    return await request.use.runs.of_receipt(receipt)
 
 
 @post("/jobs/{job:str}/runs/bulk", request_max_body_size=MAX_BULK_BYTES)
@@ -61,7 +61,7 @@ async def send_command(
 ) -> Run:
     """Only for admins, unless the queue has a template."""
     receipt = await request.use.commands.send(request.user, queue, [data], unquoted(key))
-    return receipt.as_run() or await request.use.runs.get(str(receipt.ids[0]))
+    return await request.use.runs.of_receipt(receipt)
 
 
 @post("/queues/{queue:str}/commands/bulk", request_max_body_size=MAX_BULK_BYTES)

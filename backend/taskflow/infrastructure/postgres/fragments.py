@@ -101,6 +101,16 @@ def archive(source: str) -> str:
     ), {count(source, "final_status")}"""
 
 
+def erase(source: str) -> str:
+    """Steps of a WITH that remove all else of the finished runs that `source` has deleted."""
+    return f"""
+    attempts AS (
+        DELETE FROM taskflow.attempts WHERE run_id = ANY(ARRAY(SELECT id FROM {source}))
+    ), logs AS (
+        DELETE FROM taskflow.run_logs WHERE run_id = ANY(ARRAY(SELECT id FROM {source}))
+    ), {count(source, "status", undo=True)}"""
+
+
 def count(source: str, counter: str, *, undo: bool = False) -> str:
     """A step of a WITH that adds the rows in `source` to a counter, or takes them off its total."""
     return f"""

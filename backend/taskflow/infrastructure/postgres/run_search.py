@@ -34,7 +34,7 @@ from taskflow.infrastructure.postgres.tables.runs import finished_runs, idempote
 
 NEAREST = 4000
 # A run is stamped as its insert begins, so IDs and times disagree by at most a statement's length.
-_DISORDER = timedelta(seconds=15)
+DISORDER = timedelta(seconds=15)
 
 # Bisects the primary key. Returns a run that was created before $1 and one that was not, if it
 # meets them, and stops when few enough lie between to be read one by one.
@@ -93,7 +93,7 @@ async def id_range(database: Database, where: RunFilter) -> tuple[int | None, in
     async def around(time: datetime | None, margin: timedelta) -> Sequence[int | None]:
         return tuple((await database.hot(_AROUND, time + margin))[0]) if time else (None, None)
 
-    return (await around(where.since, -_DISORDER))[0], (await around(where.until, _DISORDER))[1]
+    return (await around(where.since, -DISORDER))[0], (await around(where.until, DISORDER))[1]
 
 
 @dataclass(frozen=True)

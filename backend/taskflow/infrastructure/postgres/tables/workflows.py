@@ -29,11 +29,14 @@ workflows = Table(
     identity(),
     stamp("created_at"),
     Column("finished_at", Time),
+    # When pruning next looks at it.
+    stamp("review_at"),
     *_counts(),
     required("status", Key),
     required("name", Text),
     Column("idempotency_key", Key),
     required("fingerprint", LargeBinary),
+    Index("workflows_review", "review_at"),
     Index("workflows_status", "status", "id"),
     Index(
         "workflows_key",
