@@ -7,13 +7,14 @@ from collections.abc import Callable, Sequence
 from taskflow.application.declarations import Declarations
 from taskflow.application.patience import patiently
 from taskflow.application.ports.workers import ExecutorStore
+from taskflow.application.timings import FLUSH_INTERVAL, Timings
 from taskflow.domain.attempts import Outcome, ended
 from taskflow.domain.errors import Unavailable
 from taskflow.domain.jobs import Declaration
 from taskflow.runtime.children import ChildPool
 from taskflow.runtime.executor import Executor
 from taskflow.runtime.intake import Intake
-from taskflow.runtime.loops import Loop, running
+from taskflow.runtime.loops import Loop, running, stalled_loops
 from taskflow.runtime.ownership import WATCH_INTERVAL, Ownership
 from taskflow.runtime.recorder import Recorder
 from taskflow.runtime.reports import PULSE_INTERVAL, Message, Pulse, Ready
@@ -27,6 +28,7 @@ class ExecutorService:
         intake: Intake,
         ownership: Ownership,
         recorder: Recorder,
+        timings: Timings,
         children: ChildPool,
         executors: ExecutorStore,
         declarations: Declarations,
@@ -36,6 +38,7 @@ class ExecutorService:
         self._intake = intake
         self._ownership = ownership
         self._recorder = recorder
+        self._timings = timings
         self._children = children
         self._executors = executors
         self._declarations = declarations
@@ -47,7 +50,7 @@ class ExecutorService:
         async def pulse() -> None:
             if self._executor.is_stuck:
                 await self._recorder.caught_up()  # Or finished work would go down with it.
-            report(Pulse(len(self._executor.attempts), self._executor.is_stuck))
+            report(Pulse(len(self._executor.attempts), self._executor.is_stuck, stalled_loops()))
 
         await patiently(self._ownership.enlist)
         await patiently(self._declare)
@@ -58,6 +61,7 @@ class ExecutorService:
             Loop("pulse", pulse, PULSE_INTERVAL),
             Loop("ownership", self._watch, WATCH_INTERVAL),
             Loop("idle children", self._children.retire_idle, 10),
+            Loop("timings", self._timings.flush, FLUSH_INTERVAL),
         ]
         async with running(loops):
             async with running([Loop("declarations", self._declare, 2)]):
@@ -69,6 +73,8 @@ class ExecutorService:
             await self._children.retire_idle(older_than=0)
             # If Postgres stays away, the supervisor ends the wait and the runs are recovered.
             await self._recorder.caught_up()
+        with contextlib.suppress(Unavailable):
+            await self._timings.flush()
 
     async def _watch(self) -> None:
         await self._ownership.watch()

@@ -1,7 +1,7 @@
 """Writes an executor's log lines and outcomes, in order, however long Postgres takes."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
@@ -10,11 +10,12 @@ from taskflow.application.events import Events
 from taskflow.application.patience import patiently
 from taskflow.application.ports.execution import ExecutionStore
 from taskflow.application.settling import Settling
+from taskflow.application.timings import Timings
 from taskflow.domain.attempts import Outcome, ended
 from taskflow.domain.logs import NewLine
 from taskflow.domain.progress import Progress
 from taskflow.domain.runs import RunStatus
-from taskflow.domain.settlement import Settlement
+from taskflow.domain.settlement import Claim, Settlement
 
 log = logging.getLogger(__name__)
 
@@ -25,13 +26,19 @@ _CHARACTERS_PER_UNIT = 2000
 class Recorder:
     """One queue for both, so that a finished run's log is always complete."""
 
-    def __init__(self, store: ExecutionStore, settling: Settling, events: Events) -> None:
+    def __init__(
+        self, store: ExecutionStore, settling: Settling, events: Events, timings: Timings
+    ) -> None:
+        self._timings = timings
         self._events = events
         self._store = store
         self._settling = settling
         self._pending: Coalescer[NewLine | Settlement | None, None] = Coalescer(
             self._send, batch_size=2000, capacity=5000, on_rejected=self._rejected
         )
+
+    def started(self, claims: Sequence[Claim]) -> None:
+        self._timings.started(claims)
 
     def add_line(self, line: NewLine) -> None:
         self._pending.post(line, 1 + len(line.message) // _CHARACTERS_PER_UNIT)
@@ -60,6 +67,7 @@ class Recorder:
             self._events.logged(lines)
         if settlements := [item for item in items if type(item) is Settlement]:
             await patiently(lambda: self._settling.settle(settlements))
+            self._timings.ended(settlements)
 
     def _rejected(self, item: NewLine | Settlement | None, error: Exception) -> None:
         log.error("Postgres refused a record", extra={"cause": type(error).__name__})

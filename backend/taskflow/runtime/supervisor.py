@@ -12,8 +12,9 @@ from taskflow.application.recovery import Recovery
 from taskflow.domain.errors import StartupError, Unavailable
 from taskflow.domain.events import WorkerHeartbeat
 from taskflow.domain.workers import WorkerProfile, WorkerStatus
+from taskflow.infrastructure.health_reports import REPORT_INTERVAL, HealthFile
 from taskflow.runtime.executor_process import ExecutorProcess
-from taskflow.runtime.loops import Loop, running
+from taskflow.runtime.loops import Loop, running, stalled_loops
 from taskflow.runtime.reports import PULSE_INTERVAL, Ready
 from taskflow.runtime.sampler import Sampler
 from taskflow.runtime.shutdown import Shutdown
@@ -43,7 +44,9 @@ class Supervisor:
         processes: int,
         drain_time: float,
         events: Events,
+        health: HealthFile,
     ) -> None:
+        self._health = health
         self._events = events
         self._profile = profile
         self._leases = leases
@@ -58,9 +61,10 @@ class Supervisor:
         self._executors: dict[ExecutorProcess, asyncio.Task[None]] = {}
         self._refusal: str | None = None
         self._heartbeat = Loop(
-            "heartbeat", self._beat, profile.lease_ms / 1000 / HEARTBEATS_PER_LEASE
+            "heartbeat", self._beat, profile.lease_ms / 1000 / HEARTBEATS_PER_LEASE, watched=True
         )
         self._staffing = Loop("executors", self._replace_executors, 60)
+        self._reporting = Loop("health", self._report_health, REPORT_INTERVAL)
 
     @contextlib.asynccontextmanager
     async def working(self, shutdown: Shutdown, *, lenient: bool) -> AsyncIterator[Ready | None]:
@@ -68,9 +72,11 @@ class Supervisor:
         self._worker_id = await self._leases.register(self._profile)
         watchdog = Loop("watchdog", self._kill_unresponsive, PULSE_INTERVAL)
         async with contextlib.AsyncExitStack() as stack:
+            stack.callback(self._health.remove)
             await stack.enter_async_context(self._log.kept(self._worker_id))
             stack.push_async_callback(self._sign_off)
             await stack.enter_async_context(running([self._heartbeat, watchdog]))
+            await stack.enter_async_context(running([self._reporting]))
             stack.push_async_callback(self._drain, shutdown)
             ready = await shutdown.unless_asked(self._start_executors())
             if self._refusal and not lenient:
@@ -78,6 +84,7 @@ class Supervisor:
             if self._refusal:
                 log.error("the app does not load", extra={"cause": self._refusal})
             await self._beat()
+            await self._report_health()
             sampling = Loop("samples", self._sample, SAMPLE_INTERVAL)
             await stack.enter_async_context(running([self._staffing, sampling]))
             yield ready
@@ -108,6 +115,7 @@ class Supervisor:
         earlier = self._refusal
         if await self._start_executors():
             self._heartbeat.wake()
+        self._reporting.wake()
         if self._refusal is None:
             return None
         if self._refusal != earlier:
@@ -169,6 +177,17 @@ class Supervisor:
         self._events.announce(
             WorkerHeartbeat(str(self._worker_id), self._profile.name, self._status, busy)
         )
+
+    async def _report_health(self) -> None:
+        """A worker that drains is healthy: killing it would only interrupt its runs."""
+        active = [e for e in self._executors if e.ready and not e.is_retiring]
+        stalled = {*stalled_loops(), *(name for executor in active for name in executor.stalled)}
+        problems = [f"its loop {name!r} makes no progress" for name in sorted(stalled)]
+        if self._refusal:
+            problems.append(f"the app does not load: {self._refusal}")
+        elif not active and self._status == "online":
+            problems.append("no executor is ready")
+        self._health.write(problems)
 
     async def _sample(self) -> float:
         pids = [executor.pid for executor in self._executors]

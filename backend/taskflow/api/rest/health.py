@@ -1,9 +1,11 @@
-"""Probes. They need no credential."""
+"""Probes, which need no credential, and metrics, which do."""
 
-from litestar import get
+import asyncio
 
-from taskflow.api.rest.request import Call
-from taskflow.domain.errors import Unavailable
+from litestar import Response, get
+
+from taskflow.api.exposition import MEDIA_TYPE, exposition
+from taskflow.api.rest.request import Call, authenticate
 from taskflow.domain.workers import Readiness
 
 
@@ -15,11 +17,22 @@ async def health() -> dict[str, str]:
 
 @get("/ready", tags=["health"])
 async def ready(request: Call) -> Readiness:
-    """The server can accept runs. It answers 503 while Postgres is away."""
-    readiness = await request.use.readiness()
-    if not readiness.postgres:
-        raise Unavailable("Postgres is unavailable")
-    return readiness
+    """The server can accept runs. It answers 503 while Postgres is away or a loop is stalled."""
+    return await request.use.readiness()
 
 
-handlers = [health, ready]
+@get(
+    "/metrics",
+    tags=["health"],
+    guards=[authenticate],
+    security=[{"bearer": []}],
+    media_type="text/plain",
+)
+async def metrics(request: Call) -> Response[str]:
+    """The whole installation, in Prometheus's text format."""
+    # With thousands of jobs, writing it out would hold up other requests.
+    text = await asyncio.to_thread(exposition, await request.use.metrics.read())
+    return Response(text, media_type=MEDIA_TYPE)
+
+
+handlers = [health, ready, metrics]

@@ -1,6 +1,7 @@
 """A standalone worker on this machine."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,10 @@ from taskflow.cli import units
 from taskflow.cli.background import detach
 from taskflow.cli.commands.lifecycle import process_options, stop_instances, worker_settings
 from taskflow.cli.commands.workers import logs
-from taskflow.cli.output import confirm, counted, note, yes_option
+from taskflow.cli.output import confirm, counted, json_option, note, plain, print_json, yes_option
 from taskflow.cli.session import config_option, current_settings
 from taskflow.infrastructure.embedded.home import prepare_home
+from taskflow.infrastructure.health_reports import health_of_workers
 from taskflow.infrastructure.private_files import write_private
 from taskflow.settings import Settings
 
@@ -49,6 +51,27 @@ def stop() -> None:
     settings = current_settings()
     count = stop_instances(settings, "worker")
     note(f"Stopped {counted(count, 'worker')}." if count else f"No worker runs on {settings.home}.")
+
+
+@worker.command()
+@config_option
+@json_option
+def health(as_json: bool) -> None:
+    """Exit with 0 if this home's workers make progress, else with 1.
+
+    It needs no port and no connection, which suits a container's health check.
+    """
+    home = current_settings().home
+    workers = health_of_workers(home)
+    is_healthy = bool(workers) and not any(each.problems for each in workers)
+    if as_json:
+        print_json({"healthy": is_healthy, "workers": workers})
+    elif not workers:
+        note(f"No worker runs on {home}. One that cannot write there cannot be checked.")
+    else:
+        for each in workers:
+            click.echo(plain(f"PID {each.pid}: {'; '.join(each.problems) or 'healthy'}"))
+    sys.exit(0 if is_healthy else 1)
 
 
 @worker.command()

@@ -16,7 +16,8 @@ _FOLD_STEP = 20_000
 _MINUTES_KEPT = timedelta(days=2)
 _LENGTH = {"minute": timedelta(minutes=1), "day": timedelta(days=1)}
 
-# Rollups are written in key order, so two folds cannot deadlock.
+# Rollups are written in key order, so two folds cannot deadlock. `total` counts the runs that
+# are there; `ever` leaves out corrections, and so only rises.
 _FOLD = """
 WITH taken AS (
     DELETE FROM taskflow.counter_deltas WHERE id = ANY(ARRAY(
@@ -28,6 +29,7 @@ WITH taken AS (
     SELECT span, bucket, job_id, queue, counter, sum(amount)
     FROM taken, LATERAL (VALUES
         ('total', timestamptz 'epoch'),
+        ('ever', CASE WHEN at IS NOT NULL THEN timestamptz 'epoch' END),
         ('day', date_trunc('day', at, 'UTC')),
         ('minute', date_trunc('minute', at, 'UTC'))
     ) AS spans (span, bucket)
@@ -92,7 +94,7 @@ class PostgresCounters:
         buckets = {start: Bucket(start) for start in starts}
         sums = select(*keys, func.sum(parts.c.amount)).group_by(*keys)
         for start, counter, amount in await self._database.execute(sums):
-            if start in buckets:
+            if start in buckets and counter in Bucket.__struct_fields__:
                 setattr(buckets[start], counter, int(amount))
         return list(buckets.values())
 

@@ -31,7 +31,8 @@ from taskflow.infrastructure.postgres.fragments import (
 )
 from taskflow.infrastructure.postgres.tables.runs import runs
 
-_CLAIM_COLUMNS = ("id", *Claim.__struct_fields__[1:-1], SLOT)
+_CLAIM_COLUMNS = ("id", *Claim.__struct_fields__[1:-2], SLOT)
+WAITED = "greatest(date_part('epoch', now() - ready_at), 0)"
 
 # The share lock makes whoever retires or fences this executor wait for the claim.
 CLAIM = f"""
@@ -41,7 +42,7 @@ WHERE id = ANY($5::bigint[]) AND status = 'queued' AND route = $4 AND NOT {HELD_
     AND {IN_TIME} AND EXISTS (
         SELECT FROM taskflow.executors WHERE id = $1 AND epoch = $3 AND NOT retired FOR SHARE
     )
-RETURNING {", ".join(_CLAIM_COLUMNS)}, (SELECT revision FROM taskflow.installation)
+RETURNING {", ".join(_CLAIM_COLUMNS)}, {WAITED}, (SELECT revision FROM taskflow.installation)
 """
 
 SIFT = f"""

@@ -1,8 +1,9 @@
-"""Counts of runs."""
+"""Counts of runs, and histograms of their attempts."""
 
 from sqlalchemy import (
     BigInteger,
     Column,
+    Double,
     Table,
 )
 
@@ -30,4 +31,17 @@ counter_rollups = Table(
     Column("queue", Key, primary_key=True),
     Column("counter", Key, primary_key=True),
     required("amount", BigInteger),
+)
+
+# Each executor adds to these every few seconds.
+histogram_buckets = Table(
+    "histogram_buckets",
+    metadata,
+    Column("measure", Key, primary_key=True),
+    Column("job_id", BigInteger, primary_key=True),
+    Column("queue", Key, primary_key=True),
+    Column("bound", Double, primary_key=True),
+    required("amount", BigInteger),
+    # Only the sum over a histogram's buckets has a meaning.
+    required("seconds", Double),
 )
