@@ -38,6 +38,12 @@ class Order(NamedTuple):
     own: Overrides = NO_OVERRIDES
     """What TaskFlow itself adds to the runs."""
 
+    def within(self, trace: Overrides) -> "Order":
+        own = msgspec.structs.replace(
+            self.own, traceparent=trace.traceparent, tracestate=trace.tracestate
+        )
+        return self._replace(own=own)
+
 
 class Receipt(NamedTuple):
     ids: list[int]
@@ -109,7 +115,7 @@ def check_count(count: int) -> None:
 
 
 def fingerprint_of(orders: Sequence[Order]) -> bytes:
-    """Equal for requests that mean the same, however their JSON is laid out."""
+    """Equal for requests that mean the same, whatever their JSON's layout or their trace."""
     digest = hashlib.sha256()
     for options, payloads, own in orders:
         shared = {

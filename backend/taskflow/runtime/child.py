@@ -22,6 +22,7 @@ from taskflow.domain.logs import Stream
 from taskflow.domain.payloads import clean_text
 from taskflow.domain.progress import Progress
 from taskflow.domain.settlement import Claim
+from taskflow.infrastructure.tracing import continue_trace
 from taskflow.runtime.capture import current_attempt
 from taskflow.runtime.frames import FrameReader, frame
 from taskflow.runtime.loops import run_past_exits
@@ -195,6 +196,7 @@ async def _cancel_other_tasks() -> None:
 def _execute(handler: Handler, attempt: _Attempt, runner: asyncio.Runner) -> Ending:
     current_attempt.set(attempt)
     try:
+        continue_trace(attempt.claim)
         returned = handler.call(attempt)
         if handler.is_async:
             returned = run_past_exits(runner.get_loop(), returned)  # type: ignore[arg-type]

@@ -13,6 +13,7 @@ from taskflow.application.catalog import Plan
 from taskflow.application.ports.handlers import Handler
 from taskflow.domain.attempts import Ending, ending_from, failure_from, timed_out
 from taskflow.domain.settlement import Claim, decide
+from taskflow.infrastructure.tracing import AttemptSpan, continue_trace
 from taskflow.runtime.attempt import RunningAttempt
 from taskflow.runtime.capture import current_attempt
 from taskflow.runtime.children import ChildPool
@@ -66,6 +67,7 @@ class Executor:
         )
 
     def start(self, claims: Sequence[Claim], plans: Mapping[int, Plan]) -> None:
+        self._recorder.started(claims)
         now = monotonic()
         for claim in claims:
             plan = plans[claim.job_id]
@@ -106,7 +108,11 @@ class Executor:
     async def _execute(self, attempt: RunningAttempt) -> None:
         current_attempt.set(attempt)
         claim, job = attempt.claim, attempt.job
+        span = None
         try:
+            if claim.overrides and continue_trace(claim):
+                span = AttemptSpan(claim, job.name)
+                attempt.claim = span.claim
             handler = self._handlers[job.handler]
             if not handler.trusted and (claim.isolated or _wants_a_process(handler, job.isolation)):
                 ending = await self._run_in_child(attempt)
@@ -128,6 +134,8 @@ class Executor:
         self._slot_freed.set()
         # The task's context points back at the attempt. Without the cycle, both go at once.
         current_attempt.set(None)
+        if span:
+            span.end(settlement.ending.outcome)
 
     async def _run_in_child(self, attempt: RunningAttempt) -> Ending:
         # Starting a process is not the handler's time.

@@ -18,6 +18,7 @@ from taskflow.domain.commands import CommandConfig
 from taskflow.domain.errors import TaskFlowError
 from taskflow.domain.secrets import expand, names_in
 from taskflow.domain.ticks import tick_text
+from taskflow.domain.tracing import trace_headers
 from taskflow.infrastructure.handlers.command_output import CommandOutput
 from taskflow.infrastructure.handlers.command_process import CommandProcess
 from taskflow.infrastructure.process_groups import Reaper
@@ -96,6 +97,7 @@ def _run_variables(attempt: LocalAttempt, files: contextlib.ExitStack) -> dict[s
         "TASKFLOW_JOB": attempt.job.name,
         "TASKFLOW_ATTEMPT": str(claim.attempt),
     }
+    variables |= {name.upper(): value for name, value in trace_headers(claim.overrides).items()}
     if tick := tick_text(claim.overrides):
         variables["TASKFLOW_TICK"] = tick
     if len(claim.payload.encode()) <= _MAX_PAYLOAD_VARIABLE:

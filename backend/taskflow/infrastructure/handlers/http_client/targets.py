@@ -16,6 +16,7 @@ from taskflow.domain.masking import Masker
 from taskflow.domain.secrets import expand
 from taskflow.domain.settlement import Claim
 from taskflow.domain.ticks import tick_text
+from taskflow.domain.tracing import trace_headers
 
 _OWN_HEADERS = {
     "user-agent": f"TaskFlow/{version('taskflow-jobs')}",
@@ -69,7 +70,7 @@ class Target:
         self.masker = Masker(self.hidden)
 
     def request(self, claim: Claim, method: str, url: httpx.URL, *, trusted: bool) -> httpx.Request:
-        """Only a trusted request carries the job's headers and a signature."""
+        """Only a trusted request carries the job's headers, the trace and a signature."""
         # Strict servers refuse a bare null, and verifiers of signatures refuse an empty body.
         is_empty = method in ("GET", "HEAD") or (claim.payload == "null" and not self._keys)
         body = b"" if is_empty else claim.payload.encode()
@@ -81,6 +82,8 @@ class Target:
         }
         if tick := tick_text(claim.overrides):
             headers["taskflow-tick"] = tick
+        if trusted:
+            headers |= trace_headers(claim.overrides)
         if body:
             headers["content-type"] = "application/json"
         headers |= self._headers if trusted else _OWN_HEADERS
