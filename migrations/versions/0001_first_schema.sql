@@ -109,6 +109,16 @@ CREATE TABLE taskflow.gates (
 CREATE INDEX gates_job ON taskflow.gates (job_id) WHERE job_id IS NOT NULL;
 CREATE INDEX gates_queue ON taskflow.gates (queue) WHERE queue IS NOT NULL;
 
+CREATE TABLE taskflow.histogram_buckets (
+    measure TEXT COLLATE "C" NOT NULL,
+    job_id BIGINT NOT NULL,
+    queue TEXT COLLATE "C" NOT NULL,
+    bound DOUBLE PRECISION NOT NULL,
+    amount BIGINT NOT NULL,
+    seconds DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (measure, job_id, queue, bound)
+);
+
 CREATE TABLE taskflow.idempotency_keys (
     key TEXT COLLATE "C" NOT NULL,
     job_id BIGINT NOT NULL,

@@ -11,7 +11,7 @@ from tests.support.rest import PASSWORD, Api, bearer
 ADA = {"email": "ada@example.com", "password": PASSWORD}
 ROLES = ["viewer", "operator", "admin"]
 PUBLIC = {"health", "ready", "get_setup", "register", "login"}
-ADMINS_ONLY = "/users|/alerts/rules|/secrets|/commands|/signing-secret|patch .*/config"
+ADMINS_ONLY = "/doctor|/users|/alerts/rules|/secrets|/commands|/signing-secret|patch .*/config"
 
 
 async def log_in(api, **changes):

@@ -16,7 +16,7 @@ from taskflow.domain.errors import InvalidInput, NotFound
 from taskflow.domain.jobs import SYSTEM_PREFIX, JobDefinition
 from taskflow.domain.payloads import encode_payload
 from taskflow.domain.queues import Queue
-from taskflow.domain.runs import CommandRequest, Overrides
+from taskflow.domain.runs import NO_OVERRIDES, CommandRequest, Overrides
 from taskflow.domain.templates import Template
 from taskflow.domain.users import Actor, Role
 
@@ -30,7 +30,12 @@ class Commands:
         self._queues = queues
 
     async def send(
-        self, actor: Actor, queue: str, requests: Sequence[CommandRequest], key: str | None
+        self,
+        actor: Actor,
+        queue: str,
+        requests: Sequence[CommandRequest],
+        key: str | None,
+        trace: Overrides = NO_OVERRIDES,
     ) -> Receipt:
         """All of them or none."""
         check_count(len(requests))
@@ -42,7 +47,8 @@ class Commands:
             made = _orders(actor, plan.queues.get(queue), requests)
             # The job outlives a removed queue. Naming the queue in an order creates it again.
             return [
-                o._replace(options=msgspec.structs.replace(o.options, queue=queue)) for o in made
+                o._replace(options=msgspec.structs.replace(o.options, queue=queue)).within(trace)
+                for o in made
             ]
 
         try:

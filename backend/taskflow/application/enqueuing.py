@@ -17,6 +17,8 @@ from taskflow.domain.errors import Forbidden, InvalidInput, TooLarge
 from taskflow.domain.jobs import check_is_not_system
 from taskflow.domain.privilege import check_run_options
 from taskflow.domain.runs import (
+    NO_OVERRIDES,
+    Overrides,
     RunOptions,
     RunRequest,
     Trigger,
@@ -88,7 +90,12 @@ class Enqueuing:
         return (await self._inserting.add(runs)).ids
 
     async def enqueue_requests(
-        self, actor: Actor, job: str, requests: Sequence[RunRequest], key: str | None = None
+        self,
+        actor: Actor,
+        job: str,
+        requests: Sequence[RunRequest],
+        key: str | None = None,
+        trace: Overrides = NO_OVERRIDES,
     ) -> Receipt:
         """For runs that arrived as JSON, and have yet to be checked."""
         check_count(len(requests))
@@ -101,7 +108,7 @@ class Enqueuing:
             if not orders or orders[-1][0] != options:
                 orders.append((options, []))
             orders[-1][1].append(payload)
-        return await self.enqueue(actor, job, [Order(*order) for order in orders], key)
+        return await self.enqueue(actor, job, [Order(*order, trace) for order in orders], key)
 
     async def create_queues(self, plan: Plan, orders: Sequence[Order]) -> None:
         if new := {o.queue for o, _, _ in orders if o.queue and o.queue not in plan.queues}:

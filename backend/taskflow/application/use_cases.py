@@ -9,11 +9,13 @@ from taskflow.application.auth import Auth
 from taskflow.application.commands import Commands
 from taskflow.application.dead_letters import DeadLetterGroups
 from taskflow.application.defaults import StoredDefaults
+from taskflow.application.doctor import Doctor
 from taskflow.application.enqueuing import Enqueuing
 from taskflow.application.explaining import Explaining
 from taskflow.application.exporting import Exporting
 from taskflow.application.feed import Feed
 from taskflow.application.jobs import Jobs
+from taskflow.application.metrics import Metrics
 from taskflow.application.ports.durations import Durations
 from taskflow.application.ports.runs import Counters
 from taskflow.application.queues import Queues
@@ -53,6 +55,8 @@ class UseCases:
     alerts: Alerts
     feed: Feed
     workers: Workers
+    metrics: Metrics
+    doctor: Doctor
     workflows: Workflows
     submitting: Submitting
     step_results: StepResults

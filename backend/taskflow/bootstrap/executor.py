@@ -7,6 +7,7 @@ from functools import partial
 from taskflow.application.alerts.delivering import EMAIL
 from taskflow.application.declarations import digest_of
 from taskflow.application.ports.handlers import Handler
+from taskflow.application.timings import Timings
 from taskflow.bootstrap.services import Services
 from taskflow.domain.commands import COMMAND
 from taskflow.domain.http_calls import HTTP
@@ -15,6 +16,7 @@ from taskflow.domain.routes import Abilities
 from taskflow.infrastructure.handlers.basic import BASIC_HANDLERS
 from taskflow.infrastructure.handlers.command import CommandHandler
 from taskflow.infrastructure.handlers.mail import EmailHandler
+from taskflow.infrastructure.postgres.metric_store import PostgresMetricStore
 from taskflow.infrastructure.process_groups import Reaper
 from taskflow.runtime.child import Prepare
 from taskflow.runtime.children import ChildPool
@@ -46,7 +48,8 @@ def build_executor(
     reaper: Reaper,
 ) -> ExecutorService:
     settings = services.settings
-    recorder = Recorder(services.execution, services.settling, services.events)
+    timings = Timings(PostgresMetricStore(services.database))
+    recorder = Recorder(services.execution, services.settling, services.events, timings)
     children = ChildPool(prepare_child, reaper)
     executor = Executor(handlers, settings.concurrency, recorder, children, services.admission)
     enlist = partial(services.executors.enlist, worker_id, os.getpid(), [*map(digest_of, declared)])
@@ -74,6 +77,7 @@ def build_executor(
         intake,
         ownership,
         recorder,
+        timings,
         children,
         services.executors,
         services.declarations,

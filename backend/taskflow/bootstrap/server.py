@@ -1,8 +1,6 @@
 """What only a server has."""
 
-from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
-from functools import partial
 from importlib.metadata import version
 
 from taskflow.application.applying import Applying
@@ -15,9 +13,9 @@ from taskflow.application.use_cases import UseCases
 from taskflow.application.users import Users
 from taskflow.application.workers import Workers
 from taskflow.bootstrap.alerts import build_alerts
+from taskflow.bootstrap.monitoring import build_doctor, build_metrics, build_probing
 from taskflow.bootstrap.services import Services
-from taskflow.domain.errors import Unavailable
-from taskflow.domain.workers import Readiness, Server
+from taskflow.domain.workers import Server
 from taskflow.infrastructure.notation import JsonOrYaml
 from taskflow.infrastructure.postgres.durations import PostgresDurations
 from taskflow.infrastructure.postgres.secret_store import PostgresSecretStore
@@ -74,19 +72,7 @@ def build_use_cases(services: Services) -> UseCases:
         counters=services.counters,
         server=Server(version("taskflow-jobs"), datetime.now(UTC)),
         durations=PostgresDurations(services.database),
-        readiness=partial(_readiness, services),
+        readiness=build_probing(services).readiness,
+        metrics=build_metrics(services),
+        doctor=build_doctor(services),
     )
-
-
-async def _readiness(services: Services) -> Readiness:
-    return Readiness(
-        await _answers(services.database.ping), await _answers(services.transport.ping)
-    )
-
-
-async def _answers(ping: Callable[[], Awaitable[None]]) -> bool:
-    try:
-        await ping()
-    except Unavailable:
-        return False
-    return True

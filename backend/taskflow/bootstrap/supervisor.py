@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from taskflow.bootstrap.services import Services
 from taskflow.domain.workers import WorkerProfile
+from taskflow.infrastructure.health_reports import HealthFile
 from taskflow.infrastructure.postgres.worker_store import PostgresWorkerStore
 from taskflow.runtime.executor_process import ExecutorProcess
 from taskflow.runtime.sampler import Sampler
@@ -36,4 +37,5 @@ def build_supervisor(
         settings.processes,
         settings.drain_time,
         services.events,
+        HealthFile(settings.home),
     )

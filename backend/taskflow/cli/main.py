@@ -41,6 +41,7 @@ _SECTIONS = {
         "secrets": "secrets",
         "config": "config",
         "users": "people",
+        "doctor": "doctor",
     },
     "Definitions as files": {
         "export": "files",

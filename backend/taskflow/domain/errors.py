@@ -50,6 +50,10 @@ class Unavailable(TaskFlowError):
     """A server did not answer. A write that ends this way may or may not have been applied."""
 
 
+class RedisUnavailable(Unavailable):
+    """Only speed depends on it."""
+
+
 class Contended(Unavailable):
     """Another transaction was in the way. Nothing was written, so it is safe to try again."""
 

@@ -27,7 +27,7 @@ def of_workers(run: Standing, live: Sequence[Worker]) -> Iterator[Reason]:
     able = [w for w in live if Abilities(w.handlers, w.queues, w.host).cover(run.route)]
     online = [worker for worker in able if worker.status == "online"]
     if not able:
-        yield from _lacks(run.route, live)
+        yield from lacks(run.route, live)
     elif not online:
         message = "Every worker that can run it is shutting down."
         yield Reason("workers_draining", message, "Start another worker.")
@@ -40,7 +40,7 @@ def of_workers(run: Standing, live: Sequence[Worker]) -> Iterator[Reason]:
         )
 
 
-def _lacks(route: str, live: Sequence[Worker]) -> Iterator[Reason]:
+def lacks(route: str, live: Sequence[Worker]) -> Iterator[Reason]:
     """Each need is asked of the workers that meet those before it."""
     queue, host, handler = route.split(" ", 2)
     if not live:

@@ -68,6 +68,9 @@ class Overrides(Value, frozen=True, omit_defaults=True):
     unique_key: str | None = None
     workflow: str | None = None
     step: str | None = None
+    traceparent: str | None = None
+    """The span that enqueued it."""
+    tracestate: str | None = None
 
 
 NO_OVERRIDES = Overrides()

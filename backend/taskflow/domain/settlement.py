@@ -25,6 +25,8 @@ class Claim(msgspec.Struct, gc=False):
     overrides: str | None
     slot: str | None = None
     """None unless it passed gates. Then its key's gate, or empty."""
+    waited: float = 0.0
+    """Seconds from falling due to this claim."""
 
 
 class Settlement(msgspec.Struct, gc=False):

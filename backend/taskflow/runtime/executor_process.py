@@ -27,6 +27,7 @@ class ExecutorProcess:
         self.ready: Ready | None = None
         self.refusal: str | None = None
         self.running = 0
+        self.stalled: list[str] = []
         self.missed_pulses = 0
         """Counted, not timed: a supervisor that was frozen itself has missed nothing."""
         self.spoke = asyncio.Event()
@@ -99,7 +100,7 @@ class ExecutorProcess:
                     continue
                 self.missed_pulses = 0
                 if isinstance(message, Pulse):
-                    self.running = message.running
+                    self.running, self.stalled = message.running, message.stalled
                     if message.is_stuck:
                         self.kill("was killed, since a handler went on after it was stopped")
                 elif isinstance(message, Ready):

@@ -49,7 +49,10 @@ class Intake:
         self._taking = asyncio.Lock()
 
     def loops(self) -> list[Loop]:
-        return [Loop("intake", self._serve, 0), Loop("intake signals", self._inbox.listen, 0)]
+        return [
+            Loop("intake", self._serve, 0, watched=True),
+            Loop("intake signals", self._inbox.listen, 0),
+        ]
 
     async def close(self) -> None:
         """Claim nothing more. A claim in flight is seen through, since it may commit anyway."""

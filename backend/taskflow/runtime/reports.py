@@ -19,6 +19,8 @@ class Pulse(msgspec.Struct, tag=True):
     running: int
     is_stuck: bool
     """Some code goes on although it was stopped, and only a kill will end it."""
+    stalled: list[str]
+    """Its loops that make no progress."""
 
 
 class Refused(msgspec.Struct, tag=True):

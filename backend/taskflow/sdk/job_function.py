@@ -10,8 +10,9 @@ from taskflow.application.orders import Order
 from taskflow.application.ports.handlers import ActiveAttempt, Handler
 from taskflow.domain.errors import InvalidInput, NotFound, PermanentError, TooLarge
 from taskflow.domain.jobs import Declaration
-from taskflow.domain.runs import MAX_BULK, RunOptions
+from taskflow.domain.runs import MAX_BULK, Overrides, RunOptions
 from taskflow.domain.users import LOCAL_ADMIN
+from taskflow.infrastructure.tracing import current_trace
 from taskflow.sdk.connections import Borrowed
 from taskflow.sdk.context import Context
 from taskflow.sdk.link import Link
@@ -87,11 +88,13 @@ class Enqueuer(Generic[P, R]):
 
     async def enqueue(self, /, *args: P.args, **kwargs: P.kwargs) -> RunHandle[R]:
         """When this returns, the run is stored and will not be lost."""
-        return (await self._send([self._payload(args, kwargs)], self._borrowed()))[0]
+        return (await self._send([self._payload(args, kwargs)], self._borrowed(), current_trace()))[
+            0
+        ]
 
     async def enqueue_many(self, arguments: Iterable[Mapping[str, Any]]) -> list[RunHandle[R]]:
         """Up to 10,000 runs, all or none."""
-        return await self._send(self._payloads(arguments), self._borrowed())
+        return await self._send(self._payloads(arguments), self._borrowed(), current_trace())
 
     def enqueue_sync(self, /, *args: P.args, **kwargs: P.kwargs) -> RunHandle[R]:
         return self._send_sync([self._payload(args, kwargs)])[0]
@@ -134,12 +137,14 @@ class Enqueuer(Generic[P, R]):
     def _send_sync(self, payloads: list[str]) -> list[RunHandle[R]]:
         borrowed = self._borrowed()
         serve = borrowed.lend_this_thread() if borrowed else None
-        return self._job.link.run_sync(self._send(payloads, borrowed), serve)
+        return self._job.link.run_sync(self._send(payloads, borrowed, current_trace()), serve)
 
-    async def _send(self, payloads: list[str], borrowed: Borrowed | None) -> list[RunHandle[R]]:
+    async def _send(
+        self, payloads: list[str], borrowed: Borrowed | None, trace: Overrides
+    ) -> list[RunHandle[R]]:
         job = self._job
         services = await job.link.services()
-        orders = [Order(self._options, payloads)]
+        orders = [Order(self._options, payloads, trace)]
         request = LOCAL_ADMIN, job.definition.name, orders, self._key, borrowed
         try:
             receipt = await services.enqueuing.enqueue(*request)

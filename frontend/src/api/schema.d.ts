@@ -370,6 +370,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/doctor": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Examine
+         * @description The stores, schema, clock, workers, queues and old transactions, with what to do.
+         */
+        get: operations["examine"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/events": {
         parameters: {
             query?: never;
@@ -1461,6 +1481,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Metrics
+         * @description The whole installation, in Prometheus's text format.
+         */
+        get: operations["metrics"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/ready": {
         parameters: {
             query?: never;
@@ -1470,7 +1510,7 @@ export interface paths {
         };
         /**
          * Ready
-         * @description The server can accept runs. It answers 503 while Postgres is away.
+         * @description The server can accept runs. It answers 503 while Postgres is away or a loop is stalled.
          */
         get: operations["ready"];
         put?: never;
@@ -1741,6 +1781,11 @@ export interface components {
             status: components["schemas"]["RunStatus"];
             to: string;
         };
+        /** Diagnosis */
+        Diagnosis: {
+            findings: components["schemas"]["Finding"][];
+            healthy: boolean;
+        };
         /**
          * Difference
          * @description Null stands for a field that is not set.
@@ -1759,6 +1804,16 @@ export interface components {
             /** @default null */
             signingSecret?: string | string[] | null;
             url: string;
+        };
+        /** Finding */
+        Finding: {
+            /** @enum {unknown} */
+            check: "clock" | "postgres" | "queues" | "redis" | "schema" | "server" | "transactions" | "workers";
+            message: string;
+            /** @default null */
+            remedy: string | null;
+            /** @enum {unknown} */
+            severity: "ok" | "problem" | "warning";
         };
         /** Incident */
         Incident: {
@@ -1992,6 +2047,10 @@ export interface components {
             timeoutMs?: number | null;
             /** @default null */
             title?: string | null;
+            /** @default null */
+            traceparent?: string | null;
+            /** @default null */
+            tracestate?: string | null;
             /** @default null */
             uniqueKey?: string | null;
             /** @default null */
@@ -3643,6 +3702,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Affected"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    examine: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Diagnosis"];
                 };
             };
             /** @description An error. */
@@ -5908,6 +5996,35 @@ export interface operations {
                     "application/json": {
                         [key: string]: string;
                     };
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    metrics: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
                 };
             };
             /** @description An error. */

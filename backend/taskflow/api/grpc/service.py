@@ -10,6 +10,7 @@ from taskflow.application.orders import Order
 from taskflow.application.streaming import Batch, enqueue_in_order
 from taskflow.application.use_cases import UseCases
 from taskflow.domain.documents import within
+from taskflow.domain.errors import Unavailable
 from taskflow.domain.events import EVERYTHING
 from taskflow.domain.payloads import check_payload
 from taskflow.domain.users import Actor
@@ -98,7 +99,11 @@ class Service:
             self._use.feed.unsubscribe(subscription)
 
     async def is_ready(self) -> bool:
-        return (await self._use.readiness()).postgres
+        try:
+            await self._use.readiness()
+        except Unavailable:
+            return False
+        return True
 
     async def _actor(self, call: Call) -> Actor:
         return await self._use.auth.authenticate(call.token)

@@ -14,6 +14,7 @@ from taskflow.api.rest import (
     auth,
     config,
     dlq,
+    doctor,
     enqueue,
     files,
     health,
@@ -63,6 +64,7 @@ def create_app(use_cases: UseCases) -> Litestar:
         config,
         files,
         analytics,
+        doctor,
         events,
     )
     structs = StructSchemas()

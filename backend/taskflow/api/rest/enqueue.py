@@ -40,7 +40,7 @@ async def enqueue(
     request: Call, job: FromPath[str], data: JSONBody[RunRequest], key: IdempotencyKey = None
 ) -> Run:
     options, payload = data.checked()
-    order = Order(options, [payload])
+    order = Order(options, [payload], request.trace)
     receipt = await request.use.enqueuing.enqueue(request.user, job, [order], unquoted(key))
     return await request.use.runs.of_receipt(receipt)
 
@@ -51,7 +51,9 @@ async def enqueue_many(
 ) -> RunIds:
     """Up to 10,000 runs, all or none. The IDs come in the order of the runs."""
     enqueuing = request.use.enqueuing
-    receipt = await enqueuing.enqueue_requests(request.user, job, data.runs, unquoted(key))
+    receipt = await enqueuing.enqueue_requests(
+        request.user, job, data.runs, unquoted(key), request.trace
+    )
     return RunIds(list(map(str, receipt.ids)))
 
 
@@ -60,7 +62,9 @@ async def send_command(
     request: Call, queue: FromPath[str], data: JSONBody[CommandRequest], key: IdempotencyKey = None
 ) -> Run:
     """Only for admins, unless the queue has a template."""
-    receipt = await request.use.commands.send(request.user, queue, [data], unquoted(key))
+    receipt = await request.use.commands.send(
+        request.user, queue, [data], unquoted(key), request.trace
+    )
     return await request.use.runs.of_receipt(receipt)
 
 
@@ -72,7 +76,9 @@ async def send_commands(
     key: IdempotencyKey = None,
 ) -> RunIds:
     """Up to 10,000 commands, all or none."""
-    receipt = await request.use.commands.send(request.user, queue, data.runs, unquoted(key))
+    receipt = await request.use.commands.send(
+        request.user, queue, data.runs, unquoted(key), request.trace
+    )
     return RunIds(list(map(str, receipt.ids)))
 
 

@@ -12,6 +12,8 @@ from taskflow.application.use_cases import UseCases
 from taskflow.domain.documents import MAX_PAGE
 from taskflow.domain.errors import InvalidInput, Unauthenticated
 from taskflow.domain.payloads import MAX_PAYLOAD_BYTES, decode_document
+from taskflow.domain.runs import Overrides
+from taskflow.domain.tracing import traced
 from taskflow.domain.users import Actor
 
 # Room for the largest payload, so that one a little too large is told so by name.
@@ -31,6 +33,10 @@ class Call(Request[Actor, Any, Any]):
     @property
     def address(self) -> str:
         return self.client.host if self.client else ""
+
+    @property
+    def trace(self) -> Overrides:
+        return traced(self.headers.get("traceparent"), self.headers.get("tracestate"))
 
     async def body(self) -> bytes:
         return await super().body() or b"{}"

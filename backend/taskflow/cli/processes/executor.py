@@ -16,6 +16,7 @@ from taskflow.application.ports.handlers import Handler
 from taskflow.domain.errors import TaskFlowError
 from taskflow.infrastructure.process_groups import Reaper
 from taskflow.infrastructure.process_log import configure_logging
+from taskflow.infrastructure.tracing import exporting
 from taskflow.runtime.capture import capture_output
 from taskflow.runtime.frames import frame
 from taskflow.runtime.loops import run_past_exits
@@ -71,7 +72,7 @@ def main() -> None:
             app = _load(settings)
             with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
                 complete = partial(run_past_exits, runner.get_loop())
-                with app.hooks.started(complete):
+                with app.hooks.started(complete), exporting():
                     complete(work())
                 # The app's own threads and tasks get this long to end.
                 signal.alarm(_EXIT_LIMIT)
@@ -84,7 +85,7 @@ def main() -> None:
 @contextmanager
 def prepare_child(loop: asyncio.AbstractEventLoop) -> Iterator[Mapping[str, Handler]]:
     app = _load(load_settings())
-    with app.hooks.started(partial(run_past_exits, loop)):
+    with app.hooks.started(partial(run_past_exits, loop)), exporting():
         yield app.handlers()
 
 

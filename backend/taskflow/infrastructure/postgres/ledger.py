@@ -16,10 +16,17 @@ LIFETIME = timedelta(days=90)
 _LAST_ID = 2**63 - 1
 
 _RECORD = """
-INSERT INTO taskflow.ticks (job_id, outcome, at, last_at, count, run_id)
-SELECT * FROM unnest(
-    $1::bigint[], $2::text[], $3::timestamptz[], $4::timestamptz[], $5::bigint[], $6::bigint[]
+WITH recorded AS (
+    INSERT INTO taskflow.ticks (job_id, outcome, at, last_at, count, run_id)
+    SELECT * FROM unnest(
+        $1::bigint[], $2::text[], $3::timestamptz[], $4::timestamptz[], $5::bigint[], $6::bigint[]
+    )
+    RETURNING job_id, outcome, count
 )
+INSERT INTO taskflow.counter_deltas (at, job_id, queue, counter, amount)
+SELECT
+    now(), job_id, (SELECT queue FROM taskflow.jobs WHERE id = job_id), 'ticks_' || outcome, count
+FROM recorded WHERE outcome IN ('missed', 'skipped')
 """
 
 

@@ -7,7 +7,7 @@ from arq import ArqRedis
 from redis.asyncio import ConnectionPool
 from redis.exceptions import RedisError
 
-from taskflow.domain.errors import Unavailable
+from taskflow.domain.errors import RedisUnavailable
 
 # Runs go on without Redis, so a silent one is given up on quickly.
 TIMEOUT = 2.0
@@ -27,7 +27,7 @@ def redis_errors() -> Iterator[None]:
     try:
         yield
     except (RedisError, OSError) as error:
-        raise Unavailable(f"Redis is unavailable: {error}") from None
+        raise RedisUnavailable(f"Redis is unavailable: {error}") from None
 
 
 class Keys:

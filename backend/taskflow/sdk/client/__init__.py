@@ -3,6 +3,7 @@
 from typing import Self
 
 from taskflow.domain.analytics import Analytics
+from taskflow.domain.diagnosis import Diagnosis
 from taskflow.domain.users import Actor, Login, Session
 from taskflow.domain.workers import Server
 from taskflow.sdk.client.alerts import Alerts
@@ -61,6 +62,9 @@ class Client:
 
     def server(self) -> Server:
         return self._http.get("server", Server)
+
+    def doctor(self) -> Diagnosis:
+        return self._http.get("doctor", Diagnosis)
 
     def analytics(self, *, job: str | None = None, queue: str | None = None) -> Analytics:
         return self._http.get("analytics", Analytics, job=job, queue=queue)

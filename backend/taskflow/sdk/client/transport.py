@@ -13,8 +13,10 @@ from taskflow.domain.documents import MAX_PAGE, Page, without_nones
 from taskflow.domain.errors import InvalidInput, TaskFlowError, Unavailable
 from taskflow.domain.payloads import check_value
 from taskflow.domain.problems import Problem, error_of
+from taskflow.domain.tracing import trace_headers
 from taskflow.infrastructure.instances import local_server
 from taskflow.infrastructure.logins import saved_token
+from taskflow.infrastructure.tracing import current_trace
 from taskflow.settings import Settings
 
 T = TypeVar("T")
@@ -84,13 +86,15 @@ class Http:
         key: str | None = None,
     ) -> T:
         check_value(body, "")
+        headers = httpx.Headers(None if key is None else {b"Idempotency-Key": _quoted(key)})
+        headers.update(trace_headers(current_trace()))
         with self._reaching():
             response = self._client.request(
                 method,
                 path,
                 params=_parameters(query or {}),
                 content=None if body is None else msgspec.json.encode(body),
-                headers=None if key is None else {b"Idempotency-Key": _quoted(key)},
+                headers=headers,
             )
         return self._decoded(response, into)
 

@@ -11,6 +11,7 @@ const TABS = [
   { value: "/admin/secrets", label: "Secrets" },
   { value: "/admin/alerts", label: "Alerts" },
   { value: "/admin/defaults", label: "Defaults" },
+  { value: "/admin/doctor", label: "Doctor" },
 ] as const;
 
 export function AdminPage() {
