@@ -4,8 +4,11 @@ import logging
 from datetime import datetime
 
 from taskflow.application.ports.handlers import ActiveAttempt
+from taskflow.domain.documents import Page
+from taskflow.domain.errors import InvalidInput
 from taskflow.domain.progress import checked_progress
 from taskflow.domain.runs import parse_overrides
+from taskflow.domain.workflows import StepResult, step_of
 from taskflow.sdk.link import Link
 from taskflow.sdk.parents import Parents
 
@@ -66,7 +69,14 @@ class Context:
     @property
     def parents(self) -> Parents:
         """The runs that this step of a workflow waited for, with their results."""
-        return Parents(self._attempt.claim.overrides, self._link)
+        link, own = self._link, step_of(self._attempt.claim.overrides)
+        if link is None:
+            raise InvalidInput("parents", "are for the handler: an around hook must not wait")
+
+        async def read(step: str | None, cursor: str, limit: int) -> Page[StepResult]:
+            return await (await link.services()).step_results.of_parents(own, step, cursor, limit)
+
+        return Parents(read, link)
 
     @property
     def log(self) -> "RunLogger":

@@ -1,17 +1,20 @@
 """What a step can read of the steps that it waited for."""
 
-from collections.abc import AsyncIterator, Iterator
-from typing import Any, NamedTuple, TypeVar, overload
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from typing import Any, NamedTuple, TypeAlias, TypeVar, overload
 
 import msgspec
 
 from taskflow.domain.documents import MAX_PAGE, Page, convert, within
 from taskflow.domain.errors import InvalidInput, RunFailed
 from taskflow.domain.runs import RunStatus
-from taskflow.domain.workflows import StepResult, step_of
+from taskflow.domain.workflows import StepResult
 from taskflow.sdk.link import Link
 
 T = TypeVar("T")
+
+ReadPage: TypeAlias = Callable[[str | None, str, int], Awaitable[Page[StepResult]]]
+"""Takes one parent step or None for all, a cursor and a limit."""
 
 
 class Parent(NamedTuple):
@@ -25,14 +28,14 @@ class Parent(NamedTuple):
 class Parents:
     """Loop over it with `for` or `async for`. It reads a page at a time, and only when asked."""
 
-    def __init__(self, overrides: str | None, link: Link | None, step: str | None = None) -> None:
-        self._overrides = overrides
+    def __init__(self, read: ReadPage, link: Link, step: str | None = None) -> None:
+        self._read = read
         self._link = link
         self._step = step
 
     def __getitem__(self, step: str) -> "Parents":
         """Only the runs of one parent step."""
-        return Parents(self._overrides, self._link, step)
+        return Parents(self._read, self._link, step)
 
     async def __aiter__(self) -> AsyncIterator[Parent]:
         cursor: str | None = ""
@@ -44,7 +47,7 @@ class Parents:
 
     def __iter__(self) -> Iterator[Parent]:
         cursor: str | None = ""
-        while self._link and cursor is not None:
+        while cursor is not None:
             page = self._link.run_sync(self._page(cursor))
             yield from map(_parent, page.items)
             cursor = page.next_cursor
@@ -76,15 +79,10 @@ class Parents:
     def result_sync(self) -> Any: ...
 
     def result_sync(self, into: Any = Any) -> Any:
-        if self._link is None:
-            raise InvalidInput("parents", "result() is for one run, and there are none")
         return self._link.run_sync(self.result(into))
 
     async def _page(self, cursor: str, limit: int = MAX_PAGE) -> Page[StepResult]:
-        if self._link is None:
-            return Page([])
-        results = (await self._link.services()).step_results
-        return await results.of_parents(step_of(self._overrides), self._step, cursor, limit)
+        return await self._read(self._step, cursor, limit)
 
 
 def _parent(run: StepResult) -> Parent:

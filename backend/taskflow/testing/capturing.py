@@ -2,9 +2,9 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any, NoReturn, TypeAlias, cast
+from typing import Any, NoReturn, TypeAlias
 
 import msgspec
 
@@ -12,12 +12,15 @@ from taskflow.application.orders import Order, Receipt
 from taskflow.domain.errors import Unavailable
 from taskflow.domain.runs import RunOptions
 from taskflow.domain.users import Actor
+from taskflow.domain.workflows import StepOrder, When, in_order
 from taskflow.sdk.app import App
 from taskflow.sdk.connections import Borrowed
 from taskflow.sdk.job_function import JobFunction
 from taskflow.sdk.options import run_options
 
 AnyJob: TypeAlias = JobFunction[Any, ..., Any] | str
+
+_BESIDE_OPTIONS = ("idempotency_key", "connection", "workflow", "step", "after", "when")
 
 
 @dataclass(frozen=True)
@@ -30,11 +33,18 @@ class CapturedRun:
     """The queue and the priority are the job's, unless the call chose others."""
     idempotency_key: str | None
     connection: object
+    workflow: str | None = None
+    """The name of the workflow that it was submitted in."""
+    step: str | None = None
+    after: list[str] = field(default_factory=list)
+    when: When | None = None
 
     def __str__(self) -> str:
         options = msgspec.to_builtins(self.options)
         if self.idempotency_key:
             options["idempotencyKey"] = self.idempotency_key
+        if self.workflow:
+            options |= {"workflow": self.workflow, "step": self.step, "after": self.after}
         return f"{self.job} {self.arguments} with {options}"
 
 
@@ -49,11 +59,11 @@ class Captured(list[CapturedRun]):
     ) -> list[CapturedRun]:
         """The job's runs that have these arguments and these options of `with_options`."""
         name, arguments = job if isinstance(job, str) else job.name, arguments or {}
-        if name not in self._app.jobs:
-            raise LookupError(f"the app has no job named {name!r}")
-        own = {key: options.pop(key) for key in ("idempotency_key", "connection") if key in options}
-        wanted = msgspec.structs.asdict(run_options(**options))
         runs = [run for run in self if run.job == name]
+        if not runs and name not in self._app.jobs:
+            raise LookupError(f"the app has no job named {name!r}")
+        own = {key: options.pop(key) for key in _BESIDE_OPTIONS if key in options}
+        wanted = msgspec.structs.asdict(run_options(**options))
         # A misspelt name must not make `assert_not_enqueued` pass.
         if runs and (unknown := set(arguments).difference(*(run.arguments for run in runs))):
             raise LookupError(f"no run of {name} has an argument named {unknown.pop()!r}")
@@ -88,11 +98,16 @@ class Captured(list[CapturedRun]):
         self.assert_enqueued(job, arguments, times=0, **options)
 
 
+def _foreign_arguments(payload: str) -> dict[str, Any]:
+    value = msgspec.json.decode(payload)
+    return value if isinstance(value, dict) else {"payload": value}
+
+
 class _Recording:
-    """Stands where an app's services do, and can only enqueue."""
+    """Stands where an app's services do, and can only enqueue and submit."""
 
     def __init__(self, app: App, captured: Captured) -> None:
-        self.enqueuing = self
+        self.enqueuing = self.submitting = self.catalog = self
         self._app = app
         self._captured = captured
         self._ids = count(1)
@@ -103,22 +118,44 @@ class _Recording:
     async def enqueue(
         self, _: Actor, name: str, orders: Sequence[Order], key: str | None, lent: Borrowed | None
     ) -> Receipt:
-        job, ids = self._app.jobs[name], []
-        for order in orders:
-            chosen = order.options
+        runs = [run for order in orders for run in self._runs(name, order, key, lent)]
+        self._captured += runs
+        return Receipt([int(run.id) for run in runs], [], name, None)
+
+    async def submit(
+        self,
+        _: Actor,
+        name: str,
+        steps: Sequence[StepOrder],
+        key: str | None,
+        lent: Borrowed | None,
+    ) -> str:
+        self._captured += [
+            replace(run, workflow=name, step=step.name, after=list(step.after), when=step.when)
+            for step in in_order(name, steps)
+            for run in self._runs(step.job, Order(step.options, step.payloads), key, lent)
+        ]
+        return str(next(self._ids))
+
+    async def checked(self, job: str) -> bool:
+        """As the catalog: no job has to be introduced."""
+        return True
+
+    def _runs(
+        self, name: str, order: Order, key: str | None, lent: Borrowed | None
+    ) -> Iterator[CapturedRun]:
+        options, decode = order.options, _foreign_arguments
+        if job := self._app.jobs.get(name):
+            decode = job.signature.decode
             options = msgspec.structs.replace(
-                chosen,
-                queue=chosen.queue or job.definition.queue,
-                priority=job.definition.priority if chosen.priority is None else chosen.priority,
+                options,
+                queue=options.queue or job.definition.queue,
+                priority=job.definition.priority if options.priority is None else options.priority,
             )
-            for payload in order.payloads:
-                ids.append(next(self._ids))
-                arguments = job.signature.decode(cast(str, payload))
-                connection = lent.connection if lent else None
-                self._captured.append(
-                    CapturedRun(str(ids[-1]), name, arguments, options, key, connection)
-                )
-        return Receipt(ids, [], name, None)
+        connection = lent.connection if lent else None
+        for payload in order.payloads:
+            arguments = {} if payload is None else decode(payload)
+            yield CapturedRun(str(next(self._ids)), name, arguments, options, key, connection)
 
     def __getattr__(self, name: str) -> NoReturn:
         raise Unavailable(
