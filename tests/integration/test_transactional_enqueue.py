@@ -167,3 +167,12 @@ async def test_django_commits_runs_with_its_atomic_blocks(fleet, services, sql):
 
     assert await payloads(sql) == ['{"n":1}']
     assert await services.transport.heads([ROUTE]) != [None], "it is published before the exit"
+
+
+async def test_a_pooled_connection_or_an_engine_is_refused_before_it_is_used(send, settings):
+    pool = asyncpg.create_pool(settings.database_url, min_size=1)
+    async with pool, pool.acquire() as connection:
+        with pytest.raises(InvalidInput, match="is asynchronous"):
+            send.with_options(connection=connection).enqueue_sync(1)
+    with pytest.raises(InvalidInput, match=r"not sqlalchemy.*Engine"):
+        await send.with_options(connection=create_engine("postgresql+psycopg://")).enqueue(1)

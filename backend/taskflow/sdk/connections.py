@@ -11,15 +11,19 @@ from typing import Any
 
 from taskflow.domain.errors import InvalidInput
 
+# What each library's connections have, and its engines and cursors lack.
+_METHODS = {"sqlalchemy": "execute", "asyncpg": "fetch", "psycopg": "cursor", "django": "cursor"}
+
 
 def _library(connection: object) -> str:
     for kind in type(connection).__mro__:
         name = kind.__module__.partition(".")[0]
-        if name in ("sqlalchemy", "asyncpg", "psycopg", "django"):
+        if name in _METHODS and hasattr(connection, _METHODS[name]):
             return name
     raise InvalidInput(
         "connection",
-        "must be a SQLAlchemy session or connection, or a connection of asyncpg, psycopg or Django",
+        "must be a SQLAlchemy session or connection, or a connection of asyncpg, psycopg 3 or "
+        f"Django, not {type(connection).__module__}.{type(connection).__name__}",
     )
 
 
@@ -34,7 +38,10 @@ class Borrowed:
     def __init__(self, connection: Any) -> None:
         self.connection = connection
         self._library = _library(connection)
-        self._is_async = inspect.iscoroutinefunction(getattr(connection, "execute", None))
+        # An asyncpg pool lends proxies, whose methods do not look asynchronous.
+        self._is_async = self._library == "asyncpg" or inspect.iscoroutinefunction(
+            getattr(connection, "execute", None)
+        )
         self._calls: queue.SimpleQueue[Callable[[], None] | None] | None = None
 
     async def fetch(self, sql: str, *arguments: Any) -> Sequence[Any]:
