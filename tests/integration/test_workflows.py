@@ -174,6 +174,7 @@ async def test_a_bad_workflow_is_refused_whole(flow, api):
         ([step("a")], "steps[1].name"),
         ([step("b", job="missing")], "steps[1].job"),
         ([step("b", uniqueKey="k")], "steps[1].uniqueKey"),
+        ([step("b", debounceMs=1000)], "steps[1].debounceMs"),
         ([step("b", "a", payloads=[])], "steps[1].payloads"),
         ([step("b", payloads=[1, {"x": "\0"}])], "steps[1].payloads[1].x"),
     ]:
@@ -202,6 +203,32 @@ async def test_an_idempotency_key_makes_one_workflow(flow, api):
 
 async def test_a_waiting_step_says_how_many_runs_it_waits_for(flow, api):
     await flow.submit(step("a", payloads=[1] * 37), step("b", "a"))
-    reasons = (await api.ok("GET", f"{flow.run('b')}/why"))["reasons"]
-    awaited = [(reason["count"], reason["runs"][0]) for reason in reasons if reason["runs"]]
-    assert awaited == [(37, flow.runs["a"][0])]
+
+    async def awaited():
+        reasons = (await api.ok("GET", f"{flow.run('b')}/why"))["reasons"]
+        return [reason for reason in reasons if reason["kind"] == "waiting_for_steps"]
+
+    await flow.finish("a", slice(2))
+    [reason] = await awaited()
+    assert (reason["count"], reason["runs"]) == (35, flow.runs["a"][2:7])
+    assert reason["message"].startswith("It waits for 35 runs of earlier steps: job (run ")
+    await flow.finish("a", slice(2, None))
+    assert await awaited() == []
+
+
+async def test_an_expired_step_has_finished_without_success(flow, services):
+    past = "2020-01-01T00:00:00Z"
+    await flow.submit(
+        step("a"),
+        step("late", "a", expiresAt=past),
+        step("b", "late"),
+        step("c", "a", "b", when="finished"),
+    )
+    await services.runs.expire()
+    assert await flow.state() == "running: queued cancelled skipped waiting"
+    await flow.finish("a")
+    await flow.finish("c")
+    assert await flow.state() == "cancelled: succeeded cancelled skipped succeeded"
+    await flow.api.ok("POST", f"{flow.path}/retry")
+    await flow.finish("late")
+    assert await flow.state() == "running: succeeded succeeded queued succeeded"

@@ -131,11 +131,10 @@ def of_expiry(run: Standing) -> Iterator[Reason]:
 
 def of_steps(count: int, first: Sequence[RunSummary]) -> Reason:
     named = [f"{run.title or run.job} (run {run.id}, {run.status})" for run in first]
-    is_stuck = any(run.status in (RunStatus.DEAD_LETTERED, RunStatus.CANCELLED) for run in first)
     return Reason(
         "waiting_for_steps",
-        f"It waits for {_counted(count, 'step')}: {_listed(named, count)}.",
-        "Retry the steps that did not succeed." if is_stuck else "It goes on when they finish.",
+        f"It waits for {_counted(count, 'run')} of earlier steps: {_listed(named, count)}.",
+        "It is let go or skipped once those steps have finished.",
         runs=[run.id for run in first],
         count=count,
     )
