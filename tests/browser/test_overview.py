@@ -1,3 +1,6 @@
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
 from playwright.async_api import expect
 
 from taskflow.infrastructure.instances import local_server
@@ -42,5 +45,29 @@ async def test_a_viewer_on_a_phone_is_offered_no_actions(visit, live_api):
     page = await visit("/", "viewer", viewport=PHONE)
     await expect(page.get_by_role("region", name="Needs attention")).to_contain_text("dead letter")
     await expect(page.get_by_role("button", name="Retry dead letters")).to_have_count(0)
-    await expect(page.get_by_role("link", name="Enqueue a job")).to_have_count(0)
+    await expect(page.get_by_role("button", name="Enqueue a job")).to_have_count(0)
     await assert_accessible(page)
+
+
+async def test_a_debounced_run_is_enqueued_and_its_wait_is_told_in_local_time(visit, live_api):
+    job = await live_api.job()
+    name = (await live_api.ok("GET", f"jobs/{job}"))["name"]
+    first = await live_api.enqueue(job, debounceMs=3_600_000, debounceKey="k")
+    page = await visit("/", "operator", timezone_id="Asia/Kolkata")
+    await page.get_by_role("button", name="Enqueue a job").click()
+    await page.get_by_label("Search jobs").fill(name)
+    await page.get_by_role("button", name=name).click()
+    await page.get_by_text("For this run only").click()
+    fields = {"Payload": '"last"', "Debounce": "2h", "Debounce key": "k", "Expires after": "5m"}
+    for label, text in fields.items():
+        await page.get_by_label(label, exact=True).fill(text)
+    await page.get_by_label("Go to the run").check()
+    await page.get_by_role("button", name="Enqueue", exact=True).click()
+
+    await expect(page.get_by_role("heading", name=f"Run {first}")).to_be_visible()
+    run = await live_api.ok("GET", f"runs/{first}")
+    due, expires = (datetime.fromisoformat(run[field]) for field in ("runAt", "expiresAt"))
+    assert (run["payload"], expires - due) == ("last", timedelta(minutes=5))
+    local = due.astimezone(ZoneInfo("Asia/Kolkata"))
+    await expect(page.get_by_text("It is not due until")).to_contain_text(f"{local:%-I:%M:%S}")
+    await live_api.ok("POST", f"runs/{first}/cancel")

@@ -53,6 +53,12 @@ const formatter = (options: Intl.DateTimeFormatOptions) => {
 };
 
 export const formatDateTime = formatter({ dateStyle: "medium", timeStyle: "medium" });
+export const formatBriefly = formatter({
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "2-digit",
+});
 export const formatClock = formatter({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 /** The API counts days in UTC, and a local date would be a day early west of Greenwich. */
 export const formatUtcDay = formatter({ month: "short", day: "numeric", timeZone: "UTC" });

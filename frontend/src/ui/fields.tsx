@@ -149,7 +149,7 @@ export function CheckboxField({ label, hint, ...rest }: Labelled & ComponentProp
   const error = useFieldError(rest.name);
   return (
     <div>
-      <label className="inline-flex items-center gap-2">
+      <label className="flex w-fit items-center gap-2">
         <input type="checkbox" className="size-4" {...rest} />
         {label}
       </label>

@@ -1,4 +1,5 @@
 import {
+  formatBriefly,
   formatCount,
   formatDateTime,
   formatDuration,
@@ -19,13 +20,15 @@ export function useNow() {
 
 export const Blank = () => <span className="text-muted">–</span>;
 
+type TimeProps = { at?: string | null; relative?: boolean; brief?: boolean };
+
 /** Local, with UTC on hover. `relative` shows `5m ago` or `in 2h`, and keeps up. */
-export function Time({ at, relative }: { at?: string | null; relative?: boolean }) {
+export function Time({ at, relative, brief }: TimeProps) {
   if (!at) return <Blank />;
   const title = relative ? `${formatDateTime(at)}\n${formatUtc(at)}` : formatUtc(at);
   return (
     <time dateTime={at} title={title} className="whitespace-nowrap tabular-nums">
-      {relative ? <Relative at={at} /> : formatDateTime(at)}
+      {relative ? <Relative at={at} /> : (brief ? formatBriefly : formatDateTime)(at)}
     </time>
   );
 }

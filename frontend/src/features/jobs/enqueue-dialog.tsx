@@ -26,6 +26,8 @@ export function EnqueueDialog({ job, onClose }: { job: Job; onClose: () => void 
         maxAttempts: values.number("maxAttempts"),
         expiresInMs: values.duration("expiresInMs"),
         uniqueKey: values.text("uniqueKey"),
+        debounceMs: values.duration("debounceMs"),
+        debounceKey: values.text("debounceKey"),
         queue: values.text("queue"),
         host: values.text("host"),
       },
@@ -62,6 +64,14 @@ export function EnqueueDialog({ job, onClose }: { job: Job; onClose: () => void 
             hint="An unfinished run with this key stands for the new one."
           />
           <DurationField name="expiresInMs" label="Expires after" />
+        </FieldRow>
+        <FieldRow>
+          <DurationField
+            name="debounceMs"
+            label="Debounce"
+            hint="Waits for this much quiet. The last payload wins."
+          />
+          <TextField name="debounceKey" label="Debounce key" hint="Each key waits by itself." />
         </FieldRow>
         {canChange && (
           <FieldRow>

@@ -23,18 +23,7 @@ export function JobStats({ job }: { job: Job }) {
   const next = job.schedule?.nextTickAt;
   return (
     <Stats>
-      <Stat
-        label="Next run"
-        hint={
-          next ? (
-            <span className="*:whitespace-normal">
-              <Time at={next} />
-            </span>
-          ) : (
-            whyNoTick(job)
-          )
-        }
-      >
+      <Stat label="Next run" hint={next ? <Time brief at={next} /> : whyNoTick(job)}>
         {next ? <Countdown to={next} /> : <Blank />}
       </Stat>
       <Stat

@@ -28,7 +28,7 @@ test("each trouble is named, and dead letters that were dealt with are not", () 
   });
   expect(concerns.map(({ title, detail }) => `${title}. ${detail}`)).toEqual([
     "No worker is online. Nothing starts until one is",
-    "2 new dead letters. In the last hour, of 2 in all",
+    "2 new dead letters. In the last hour",
     "A run has waited 1m 30s. In media, which is paused",
     "3 missed ticks. In the last day: report",
     "1 lost worker. In the last day: a:1",

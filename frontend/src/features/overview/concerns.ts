@@ -65,7 +65,7 @@ function deadLetters({ analytics: { counts, perMinute } }: Situation): Concern |
     tone: recent ? "danger" : "warn",
     title: recent ? plural(recent, "new dead letter") : plural(total, "dead letter"),
     detail: recent
-      ? `In the last hour, of ${formatCount(total)} in all`
+      ? `In the last hour${total > recent ? `, of ${formatCount(total)} in all` : ""}`
       : "None from the last hour",
     to: "/dead-letters",
   };

@@ -1,12 +1,12 @@
-import { Boxes, RotateCcw } from "lucide-react";
+import { RotateCcw, Send } from "lucide-react";
 import { useState } from "react";
 import { api } from "@/api/client";
 import { plural } from "@/lib/format";
-import { Button, buttonClass } from "@/ui/button";
+import { Button } from "@/ui/button";
 import { Can } from "@/ui/can";
 import { Confirm } from "@/ui/dialog";
-import { PageLink } from "@/ui/links";
 import { toast } from "@/ui/toast";
+import { JobPicker } from "./job-picker";
 
 async function retryDeadLetters() {
   const { count } = await api.post("/dlq/retry", { body: { all: true } });
@@ -15,6 +15,7 @@ async function retryDeadLetters() {
 
 export function QuickActions({ deadLetters }: { deadLetters: number }) {
   const [isRetrying, setRetrying] = useState(false);
+  const [isEnqueuing, setEnqueuing] = useState(false);
   return (
     <Can as="operator">
       {deadLetters > 0 && (
@@ -22,10 +23,10 @@ export function QuickActions({ deadLetters }: { deadLetters: number }) {
           Retry dead letters
         </Button>
       )}
-      <PageLink to="/jobs" className={buttonClass()}>
-        <Boxes />
+      <Button icon={Send} onClick={() => setEnqueuing(true)}>
         Enqueue a job
-      </PageLink>
+      </Button>
+      {isEnqueuing && <JobPicker onClose={() => setEnqueuing(false)} />}
       {isRetrying && (
         <Confirm
           title="Retry every dead letter?"

@@ -44,7 +44,7 @@ export function QueuesPage() {
         <Stat label="Queued" hint="for a free slot">
           {tile("queued")}
         </Stat>
-        <Stat label="Waiting" hint="on a pause or a limit">
+        <Stat label="Waiting" hint="on a pause, a limit or a step">
           {tile("waiting")}
         </Stat>
         <Stat label="Delayed" hint="not yet due">

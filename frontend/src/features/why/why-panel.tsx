@@ -5,6 +5,7 @@ import { Card } from "@/ui/layout";
 import { RunLink } from "@/ui/links";
 import { Loaded } from "@/ui/states";
 import type { Tone } from "@/ui/tone";
+import { Time } from "@/ui/values";
 
 type Reason = Schemas["Reason"];
 
@@ -23,12 +24,28 @@ const NEEDS_SOMEONE: Reason["kind"][] = [
 
 const toneOf = ({ kind }: Reason): Tone => (NEEDS_SOMEONE.includes(kind) ? "warn" : "info");
 
+const UTC_TIME = /(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) UTC(?= \()/;
+
+/** The server words a reason with its one time in UTC, and every time on a page is local. */
+function Message({ text }: { text: string }) {
+  const match = UTC_TIME.exec(text);
+  const at = `${match?.[1]?.replace(" ", "T")}Z`;
+  if (!match || Number.isNaN(Date.parse(at))) return <p>{text}</p>;
+  return (
+    <p>
+      {text.slice(0, match.index)}
+      <Time at={at} />
+      {text.slice(match.index + match[0].length)}
+    </p>
+  );
+}
+
 function Item({ reason }: { reason: Reason }) {
   return (
     <li className="flex items-baseline gap-2.5 px-4 py-2.5">
       <Dot tone={toneOf(reason)} />
       <div className="wrap-anywhere grid min-w-0 gap-0.5">
-        <p>{reason.message}</p>
+        <Message text={reason.message} />
         {reason.remedy && <p className="text-muted">{reason.remedy}</p>}
         {Boolean(reason.runs?.length) && (
           <p className="flex flex-wrap gap-x-3">

@@ -49,7 +49,10 @@ function StepCard({ data: { step, isChosen, choose } }: NodeProps<StepNode>) {
           <StatusBadge status={step.status} />
         </span>
         {step.runId ? (
-          <span className="truncate text-muted text-xs">{step.job}</span>
+          <span className="truncate text-muted text-xs">
+            Run {step.runId}
+            {step.job !== step.name && ` of ${step.job}`}
+          </span>
         ) : (
           <Progress counts={step.counts} />
         )}
@@ -140,7 +143,7 @@ export default function Graph({ steps, chosen, onChoose }: Props) {
         preventScrolling={false}
         proOptions={{ hideAttribution: true }}
       >
-        <Background color="var(--color-edge)" />
+        <Background bgColor="var(--color-canvas)" color="var(--color-edge)" />
         <Zoom />
       </ReactFlow>
     </div>

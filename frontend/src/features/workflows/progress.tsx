@@ -1,11 +1,14 @@
+import clsx from "clsx";
 import type { Schemas } from "@/api/client";
 import { formatCount } from "@/lib/format";
 import { colorOf, toneOf } from "@/ui/tone";
 
 const FATES = ["succeeded", "failed", "cancelled", "skipped"] as const;
 
+type Props = { counts: Schemas["Counts"]; inColumn?: boolean };
+
 /** The share of runs that met each fate. What is left of the bar is unfinished. */
-export function Progress({ counts }: { counts: Schemas["Counts"] }) {
+export function Progress({ counts, inColumn }: Props) {
   const met = FATES.map((fate) => ({ fate, count: counts[fate] ?? 0 })).filter((f) => f.count);
   const finished = met.reduce((sum, { count }) => sum + count, 0);
   const story = met.map(({ fate, count }) => `${formatCount(count)} ${fate}`).join(", ");
@@ -25,7 +28,12 @@ export function Progress({ counts }: { counts: Schemas["Counts"] }) {
           />
         ))}
       </span>
-      <span className="whitespace-nowrap text-muted text-xs tabular-nums">
+      <span
+        className={clsx(
+          "whitespace-nowrap text-right text-muted text-xs tabular-nums",
+          inColumn && "sm:min-w-28",
+        )}
+      >
         {formatCount(finished)} / {formatCount(counts.total)}
       </span>
     </span>

@@ -51,7 +51,11 @@ const columnsOf = (workflow: string): Column<Schemas["Step"]>[] => [
         <Blank />
       ),
   },
-  { header: "Runs", className: "sm:min-w-60", cell: ({ counts }) => <Progress counts={counts} /> },
+  {
+    header: "Runs",
+    className: "sm:min-w-72",
+    cell: ({ counts }) => <Progress counts={counts} inColumn />,
+  },
 ];
 
 export function WorkflowPage() {

@@ -31,8 +31,8 @@ const COLUMNS: Column<Schemas["WorkflowSummary"]>[] = [
   {
     header: "Runs",
     from: "sm",
-    className: "min-w-60",
-    cell: ({ counts }) => <Progress counts={counts} />,
+    className: "min-w-72",
+    cell: ({ counts }) => <Progress counts={counts} inColumn />,
   },
   {
     header: "Duration",
