@@ -27,7 +27,7 @@ type LaneEdge = Edge<{ lanes: Cell[] }>;
 
 const SIZE = { width: 232, height: 64 };
 const PITCH = { x: 284, y: 92 };
-const FIT = { maxZoom: 1, padding: 0.08 };
+const FIT = { maxZoom: 1, padding: 24 };
 
 function StepCard({ data: { step, isChosen, choose } }: NodeProps<StepNode>) {
   return (
