@@ -53,10 +53,14 @@ class Database:
         shared: dict[str, Any] = {"size": size, "timeout": timeout, "pgbouncer": pgbouncer}
         self._general = Pool(url, planner=_GENERAL_PLANNER, **shared)
         self._hot = Pool(url, planner=HOT_PLANNER, **shared)
+        self._pgbouncer = pgbouncer
 
     async def hot(self, sql: str, *arguments: Any) -> Sequence[Any]:
         if current := self._current():
             return await current.connection.fetch(sql, *arguments)
+        if self._pgbouncer:  # There, only a transaction can carry the planner's settings.
+            async with self.transaction(hot=True):
+                return await self.hot(sql, *arguments)
         async with self._hot.lease() as lease:
             return await lease.driver.fetch(sql, *arguments)
 
@@ -84,10 +88,11 @@ class Database:
                 await joined.driver.execute(preamble)
             yield
             return
-        async with (self._hot if hot else self._general).lease() as lease:
+        pool = self._hot if hot else self._general
+        async with pool.lease() as lease:
             outer = _transaction.set(current := _Transaction(self, lease, []))
             try:
-                await lease.driver.execute(f"BEGIN; {preamble}")
+                await lease.driver.execute(f"{pool.begin}; {preamble}")
                 yield
             except Exception:
                 if not lease.driver.is_closed():

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
-from uuid import uuid4
 
 import asyncpg
 import msgspec
@@ -53,15 +52,22 @@ class Pool:
         self._url = url
         self._dsn = driver_dsn(url)
         self._options: dict[str, Any] = {"server_settings": {"application_name": "taskflow"}}
+        # A client that is frozen or cut off cannot release its locks, so the server has
+        # deadlines too. They come later, and leave it to a live client to report its own.
+        limits = dict.fromkeys(_SERVER_DEADLINES, str(round((timeout + 1) * 1000)))
+        settings = {"jit": "off", **planner, **limits}
         if pgbouncer:
-            # It refuses planner settings. Uncached statements are planned afresh, so need none.
-            self._options["statement_cache_size"] = 0
+            # Each transaction may get another session, so it brings its settings along, and
+            # statements have no name: a named one would stay behind in its session.
+            self.begin = f"BEGIN; {_set_locally(settings)}"
+            self._options |= {
+                "statement_cache_size": 0,
+                "prepared_statement_cache_size": 0,
+                "prepared_statement_name_func": lambda: "",
+            }
         else:
-            # A client that is frozen or cut off cannot release its locks, so the server has
-            # deadlines too. They come later, and leave it to a live client to report its own.
-            limits = dict.fromkeys(_SERVER_DEADLINES, str(round((timeout + 1) * 1000)))
-            self._options["server_settings"] |= {"jit": "off", **planner, **limits, **_KEEPALIVES}
-        self._pgbouncer = pgbouncer
+            self.begin = "BEGIN"
+            self._options["server_settings"] |= settings | _KEEPALIVES
         self.timeout = timeout
         self.generation = 0
         self._spares: list[Lease] = []
@@ -117,11 +123,7 @@ class Pool:
 
     def _connect(self) -> AsyncAdapt_asyncpg_connection:
         adapted: AsyncAdapt_asyncpg_connection = self.engine.dialect.loaded_dbapi.connect(
-            self._dsn,
-            timeout=self.timeout,
-            **self._options,
-            **({"prepared_statement_cache_size": 0} if self._pgbouncer else {}),
-            prepared_statement_name_func=lambda: f"taskflow_{uuid4().hex}",
+            self._dsn, timeout=self.timeout, **self._options
         )
         # SQLAlchemy now makes queries of its own, before any lease's deadline applies.
         self._set_up_deadlines[adapted] = asyncio.get_running_loop().call_later(
@@ -136,6 +138,10 @@ class Pool:
     def _give_up_on(self, connection: AsyncAdapt_asyncpg_connection) -> None:
         del self._set_up_deadlines[connection]
         _hang_up(connection)
+
+
+def _set_locally(settings: Mapping[str, str]) -> str:
+    return "; ".join(f"SET LOCAL {name} = {value}" for name, value in settings.items())
 
 
 def _hang_up(connection: AsyncAdapt_asyncpg_connection, _record: object = None) -> None:
@@ -198,7 +204,7 @@ class Lease:
 
     async def lift_deadlines(self) -> None:
         """For the rest of the transaction, which may take as long as it needs."""
-        await self.driver.execute(";".join(f"SET LOCAL {name} = 0" for name in _SERVER_DEADLINES))
+        await self.driver.execute(_set_locally(dict.fromkeys(_SERVER_DEADLINES, "0")))
         self._suspend()
 
     def _suspend(self) -> None:
