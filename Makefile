@@ -6,7 +6,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 FRONTEND := $(BIN)/python frontend/toolchain.py
 
-.PHONY: run demo dashboard api proto test lint format coverage build bench clean
+.PHONY: run demo dashboard api proto test test-wheel fuzz lint format coverage build bench clean
 
 run: dashboard
 	@$(BIN)/taskflow start --app $(APP) $(ARGS)
@@ -27,6 +27,19 @@ proto: .venv/.installed-dev
 test: .venv/.installed-dev dashboard
 	$(FRONTEND) test
 	$(BIN)/pytest --numprocesses 3 $(ARGS)
+
+# The wheel is built from the sdist, so this tests both.
+test-wheel: dashboard
+	@set -e; work=$$(mktemp -d); trap 'rm -rf "$$work"' EXIT; \
+	$(UV) build --quiet --out-dir "$$work"; \
+	$(UV) export --quiet --frozen --no-emit-project --no-hashes --output-file "$$work/locked.txt"; \
+	$(UV) venv --quiet --python $(BIN)/python "$$work/venv"; \
+	$(UV) pip install --quiet --python "$$work/venv" --constraints "$$work/locked.txt" "$$work"/*.whl; \
+	sh tests/installed.sh "$$work/venv"
+
+fuzz: .venv/.installed-dev
+	FUZZ_OPTIONS="--phases coverage,fuzzing --max-examples 50 $(ARGS)" \
+		$(BIN)/pytest --timeout 0 --capture no tests/e2e/test_fuzzing.py
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -53,6 +66,13 @@ build: $(UV)
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m tests.bench $(ARGS)
+
+# The passwords of compose.yaml. In hexadecimal, they can stand in a URL as they are.
+.env:
+	@umask 077; for name in POSTGRES_PASSWORD REDIS_PASSWORD GRAFANA_PASSWORD TASKFLOW_SECRET_KEY; do \
+		echo "$$name=$$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')"; \
+	done > $@
+	@echo "Wrote .env. Keep a copy: stored secrets cannot be read without TASKFLOW_SECRET_KEY."
 
 clean:
 	rm -rf .venv .tools .bench dist frontend/node_modules backend/taskflow/api/static
