@@ -35,6 +35,7 @@ async def something_of_everything(services, api):
     scheduled = await api.job()
     await api.ok("PUT", f"jobs/{scheduled}/schedule", {"cron": "0 0 1 1 *"})
     await api.ok("POST", "users", {"email": "a@b.test", "password": PASSWORD, "role": "viewer"})
+    await api.ok("POST", "workflows", {"name": "flow", "steps": [{"name": "a", "job": "job"}]})
     return {
         "group": [group["id"] for group in (await api.ok("GET", "dlq/groups"))["items"]],
         "email": ["a@b.test", "c@d.test"],
@@ -42,8 +43,10 @@ async def something_of_everything(services, api):
         "job": ["job", scheduled],
         "queue": ["default"],
         "run": [str(run) for run in runs],
+        "step": ["a"],
         "user": await api.ids("users"),
         "worker": await api.ids("workers"),
+        "workflow": await api.ids("workflows"),
     }
 
 
