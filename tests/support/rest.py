@@ -5,6 +5,7 @@ import re
 import secrets
 
 import httpx
+import yaml
 from jsonschema import Draft202012Validator
 
 from taskflow.bootstrap.server import build_use_cases
@@ -76,9 +77,13 @@ class Api(httpx.AsyncClient):
                     media_type = response.headers["content-type"].partition(";")[0]
                     schema = promised["content"][media_type]["schema"]
                     whole = schema | {"components": document["components"]}
-                    Draft202012Validator(whole).validate(
-                        response.json() if "json" in media_type else response.text
-                    )
+                    Draft202012Validator(whole).validate(_decoded(response, media_type))
+
+
+def _decoded(response, media_type):
+    if "yaml" in media_type:
+        return yaml.safe_load(response.text)
+    return response.json() if "json" in media_type else response.text
 
 
 def bearer(token):

@@ -3794,7 +3794,7 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Manifest"];
-                    "application/yaml": string;
+                    "application/yaml": components["schemas"]["Manifest"];
                 };
             };
             /** @description An error. */
@@ -3822,7 +3822,7 @@ export interface operations {
         requestBody?: {
             content: {
                 "application/json": components["schemas"]["Manifest"];
-                "application/yaml": string;
+                "application/yaml": components["schemas"]["Manifest"];
             };
         };
         responses: {

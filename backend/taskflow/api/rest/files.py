@@ -7,11 +7,9 @@ from litestar import MediaType, Response, get, post
 from litestar.openapi.spec import (
     OpenAPIMediaType,
     OpenAPIResponse,
-    OpenAPIType,
     Operation,
     Reference,
     RequestBody,
-    Schema,
 )
 from litestar.params import QueryParameter
 
@@ -22,8 +20,8 @@ from taskflow.domain.files.text import MAX_FILE_BYTES, Format
 
 _MEDIA_TYPES = {"json": MediaType.JSON.value, "yaml": "application/yaml"}
 _FILE = {
-    _MEDIA_TYPES["json"]: OpenAPIMediaType(Reference("#/components/schemas/Manifest")),
-    _MEDIA_TYPES["yaml"]: OpenAPIMediaType(Schema(type=OpenAPIType.STRING)),
+    media_type: OpenAPIMediaType(Reference("#/components/schemas/Manifest"))
+    for media_type in _MEDIA_TYPES.values()
 }
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, func, select, text
 import taskflow
 from taskflow.domain.errors import StartupError
 from taskflow.infrastructure.postgres.database import Database
+from taskflow.infrastructure.postgres.pool import Lease
 from taskflow.infrastructure.postgres.tables.base import SCHEMA
 from taskflow.infrastructure.postgres.tables.definitions import installation
 
@@ -28,30 +29,33 @@ class Installation(NamedTuple):
 
 async def migrate(database: Database) -> bool:
     """Returns whether there was anything to do. Any number of processes may try at once."""
-    if await _revision(database) == LATEST:
-        return False
+    # One connection does it all: behind a pooler, those who wait for the lock may hold the rest.
     async with database.connection() as lease:
+        if await _revision(lease) == LATEST:
+            return False
         _check_server(lease.driver.get_server_version().major, lease.driver.get_settings())
         async with lease.driver.transaction():
             await lease.lift_deadlines()
             await lease.driver.execute("SELECT pg_advisory_xact_lock($1)", _MIGRATION_LOCK)
-            if await _revision(database) == LATEST:
+            if await _revision(lease) == LATEST:
                 return False
             await lease.core.run_sync(_upgrade)
     return True
 
 
 async def read_installation(database: Database) -> Installation:
-    if await _revision(database) < LATEST:
+    async with database.connection() as lease:
+        revision = await _revision(lease)
+    if revision < LATEST:
         raise StartupError("the database is not set up for this version: run `taskflow migrate`")
     columns = installation.c[Installation._fields]
     return Installation(*(await database.execute(select(*columns))).one())
 
 
-async def _revision(database: Database) -> int:
-    if not await database.scalar(select(func.to_regclass(f"{SCHEMA}.alembic_version"))):
+async def _revision(lease: Lease) -> int:
+    if not await lease.core.scalar(select(func.to_regclass(f"{SCHEMA}.alembic_version"))):
         return 0
-    revision = await database.scalar(text(f"SELECT version_num FROM {SCHEMA}.alembic_version"))
+    revision = await lease.core.scalar(text(f"SELECT version_num FROM {SCHEMA}.alembic_version"))
     if revision and not (revision.isdigit() and int(revision) <= LATEST):
         raise StartupError(
             f"the database has schema {revision}, newer than this TaskFlow's {LATEST:04}: "
