@@ -8,12 +8,14 @@ from typing import Generic, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from taskflow.application.audit import Audit
 from taskflow.application.exporting import Exporting, Stored
 from taskflow.application.jobs import Jobs
 from taskflow.application.ports.definitions import JobStore, SecretStore
 from taskflow.application.ports.files import Notation
 from taskflow.application.queues import Queues
 from taskflow.application.schedules import Edit, Schedules
+from taskflow.domain.audit import Deed
 from taskflow.domain.errors import Conflict, Forbidden, InvalidInput
 from taskflow.domain.files.changes import Applied, Change, are_same, change_of
 from taskflow.domain.files.manifest import Contents, JobEntry, Note, QueueEntry, ScheduleEntry
@@ -31,6 +33,8 @@ P = TypeVar("P", QueueEntry, JobEntry, ScheduleEntry)
 
 # Each is one statement, and Postgres takes 32,767 parameters.
 _BATCH = 500
+# Jobs of one file that get an audit entry each. The rest are only counted.
+MOST_AUDITED = 1000
 
 
 class _Step(NamedTuple, Generic[E]):
@@ -63,6 +67,7 @@ class Applying:
         queues: Queues,
         schedules: Schedules,
         notation: Notation,
+        audit: Audit,
     ) -> None:
         self._store = store
         self._secrets = secrets
@@ -71,6 +76,7 @@ class Applying:
         self._queues = queues
         self._schedules = schedules
         self._notation = notation
+        self._audit = audit
 
     async def apply(
         self, actor: Actor, file: bytes, *, dry_run: bool = False, start_paused: bool = False
@@ -124,6 +130,7 @@ class Applying:
             batch = changed[start : start + _BATCH]
             jobs = await self._save_jobs(actor, plan.stored, batch)
             scheduled += await self._save_schedules(actor, jobs, batch)
+        await self._audit.record_many(actor, _deeds(changed))
         notes = [
             Note(schedule.job, "its schedule has no tick to come")
             for schedule in scheduled
@@ -180,6 +187,15 @@ class Applying:
         if dropped:
             await self._schedules.remove_many(actor, dropped)
         return await self._schedules.edit_many(actor, edits) if edits else []
+
+
+def _deeds(changed: list[_Step[JobEntry]]) -> Iterator[Deed]:
+    for before, job, change in changed[:MOST_AUDITED]:
+        yield Deed(f"job.{change.action}", job.name, before, job)
+    if rest := changed[MOST_AUDITED:]:
+        count = Counter(step.change.action for step in rest)
+        totals = {"created": count["create"], "updated": count["update"]}
+        yield Deed("job.apply", f"{len(rest):,} more jobs", None, totals)
 
 
 def _planned(stored: Stored, contents: Contents, start_paused: bool) -> _Plan:

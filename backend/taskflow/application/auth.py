@@ -2,8 +2,13 @@
 
 import hmac
 
+from taskflow.application.audit import Audit
+from taskflow.application.coalescer import Coalescer
+from taskflow.application.ports.keys import KeyStore
 from taskflow.application.ports.users import Account, Passwords, Throttle, Tokens, UserStore
+from taskflow.application.rate_limits import RateLimits
 from taskflow.domain.errors import Conflict, Forbidden, InvalidInput, Throttled, Unauthenticated
+from taskflow.domain.keys import KEY_PREFIX, digest_of
 from taskflow.domain.users import (
     LOCAL_ADMIN,
     Actor,
@@ -35,6 +40,9 @@ class Auth:
         throttle: Throttle,
         setup_token: str,
         token_lifetime: float,
+        keys: KeyStore,
+        limits: RateLimits,
+        audit: Audit,
     ) -> None:
         self._users = users
         self._passwords = passwords
@@ -42,6 +50,13 @@ class Auth:
         self._throttle = throttle
         self._setup_token = setup_token
         self._token_lifetime = token_lifetime
+        self._keys = keys
+        self._limits = limits
+        self._audit = audit
+        # Concurrent requests share a look-up, but only one that began after they arrived:
+        # nothing is cached, so a revocation applies at once on every server.
+        self._key_holders = Coalescer(self._find_key_holders, batch_size=1000, capacity=100_000)
+        self._accounts = Coalescer(self._find_accounts, batch_size=1000, capacity=100_000)
 
     async def pending_setup_token(self) -> str | None:
         return None if await self._users.count_admins() else self._setup_token
@@ -49,15 +64,31 @@ class Auth:
     def local_token(self) -> str:
         return self._tokens.issue(LOCAL_ADMIN.id, 0, LOCAL_TOKEN_LIFETIME)
 
+    async def admit(self, token: str | None, address: str) -> Actor:
+        """Authenticate a request, and count it towards its rate limit."""
+        try:
+            if token is None:
+                raise Unauthenticated("send a token in the header `Authorization: Bearer <token>`")
+            actor = await self.authenticate(token)
+        except Unauthenticated:
+            self._limits.count_anonymous(address)
+            raise
+        self._limits.count_credential(actor)
+        return actor
+
     async def authenticate(self, token: str) -> Actor:
+        if token.startswith(KEY_PREFIX):
+            if holder := await self._key_holders.submit(digest_of(token)):
+                return holder
+            raise Unauthenticated("the key is unknown, revoked or expired")
         subject, version = self._tokens.read(token)
         if subject == LOCAL_ADMIN.id:
             return LOCAL_ADMIN
         # The role comes from the database, not the token, so that a change applies at once.
-        account = await self._users.find(subject)
+        account = await self._accounts.submit(subject)
         if account is None or account.credential_version != version:
             raise Unauthenticated("the token is no longer valid: log in again")
-        return Actor(account.user.id, account.user.role, account.user.email)
+        return _actor(account)
 
     async def register(self, registration: Registration) -> Session:
         """Creates the first admin, and nobody else."""
@@ -70,7 +101,9 @@ class Auth:
             await self._check_setup_is_open()
             if await self._users.find(email):
                 raise Conflict(f"a user with the email {email} already exists")
-            return self._session(await self._users.add(email, password_hash, Role.ADMIN))
+            account = await self._users.add(email, password_hash, Role.ADMIN)
+            await self._audit.record(_actor(account), "user.create", email, None, account.user)
+        return self._session(account)
 
     async def login(self, login: Login, address: str) -> Session:
         account = await self._verify(normal_email(login.email), login.password, address)
@@ -89,9 +122,17 @@ class Auth:
             account = await self._users.find(actor.id)
             if account is None:
                 raise Unauthenticated("this user was removed")
-            return self._session(
-                await self._users.update(actor.id, account.user.role, password_hash)
-            )
+            account = await self._users.update(actor.id, account.user.role, password_hash)
+            await self._audit.record(actor, "user.set_password", account.user.email)
+        return self._session(account)
+
+    async def _find_key_holders(self, digests: list[bytes]) -> list[Actor | None]:
+        found = await self._keys.use(set(digests))
+        return [found.get(digest) for digest in digests]
+
+    async def _find_accounts(self, ids: list[str]) -> list[Account | None]:
+        found = {user_id: await self._users.find(user_id) for user_id in set(ids)}
+        return [found[user_id] for user_id in ids]
 
     async def _verify(self, email: str, password: str, address: str) -> Account | None:
         account = await self._users.find(email) if "@" in email else None
@@ -119,3 +160,7 @@ class Auth:
     def _session(self, account: Account) -> Session:
         user, _, version = account
         return Session(self._tokens.issue(user.id, version, self._token_lifetime), user)
+
+
+def _actor(account: Account) -> Actor:
+    return Actor(account.user.id, account.user.role, account.user.email)

@@ -38,6 +38,7 @@ class Commands:
         trace: Overrides = NO_OVERRIDES,
     ) -> Receipt:
         """All of them or none."""
+        actor.require(Role.OPERATOR, "send commands")
         check_count(len(requests))
         with within("queue"):
             convert(queue, Slug)

@@ -62,12 +62,13 @@ class Enqueuing:
         connection: CallersConnection | None = None,
     ) -> Receipt:
         """For orders that depend on the definitions: they are made again if those change."""
-        actor.require(Role.OPERATOR, "enqueue runs")
+        actor.require_on_own_jobs(Role.OPERATOR, "enqueue runs")
         # A caller's snapshot may be too old to check the revision in.
         cached = await self._catalog.checked(job) if connection else self._catalog.cached(job)
         while True:
             plan = cached or await self._catalog.load(job)
             try:
+                actor.check_reaches(plan.job.id)
                 orders = order(plan)
                 for options, _, _ in orders:
                     check_run_options(actor, plan.job, options)

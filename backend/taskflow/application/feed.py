@@ -8,8 +8,10 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable
 import msgspec
 
 from taskflow.application.ports.events import EVENTS_TOPIC, Broadcast, Bulletin
+from taskflow.application.runs import Runs
 from taskflow.application.subscription import Subscription, progress_of
 from taskflow.domain.errors import TaskFlowError, Throttled, Unauthenticated, Unavailable
+from taskflow.domain.events import checked_room
 from taskflow.domain.users import Actor
 
 MAX_SUBSCRIPTIONS = 1000
@@ -26,10 +28,11 @@ class Feed:
     """It listens to Redis only while it has subscribers, which is how publishers know of them."""
 
     def __init__(
-        self, broadcast: Broadcast, authenticate: Callable[[str], Awaitable[Actor]]
+        self, broadcast: Broadcast, authenticate: Callable[[str], Awaitable[Actor]], runs: Runs
     ) -> None:
         self._broadcast = broadcast
         self._authenticate = authenticate
+        self._runs = runs
         self._guards: dict[Subscription, asyncio.Task[None]] = {}
         self._listener: asyncio.Task[None] | None = None
         self._has_tried = asyncio.Event()
@@ -41,7 +44,7 @@ class Feed:
         """Every change from now on reaches it, or else a resync does. Every role may listen."""
         subscription = Subscription(await self._authenticate(token))
         for room in rooms:
-            subscription.join(room)
+            await self.join(subscription, room)
         if self._is_closed:
             raise Unavailable(_STOPPING)
         if len(self._guards) >= MAX_SUBSCRIPTIONS:
@@ -56,6 +59,12 @@ class Feed:
             self.unsubscribe(subscription)
             raise
         return subscription
+
+    async def join(self, subscription: Subscription, room: str) -> None:
+        kind, _, name = checked_room(room).partition(":")
+        if kind == "run":
+            await self._runs.check_reaches(subscription.actor, name)
+        subscription.join(room)
 
     def unsubscribe(self, subscription: Subscription, reason: TaskFlowError | None = None) -> None:
         subscription.end(reason or Unavailable("the subscription has ended"))

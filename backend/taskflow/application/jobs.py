@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
+
 from taskflow.application.admission import Admission
+from taskflow.application.audit import Audit
 from taskflow.application.events import Events
 from taskflow.application.paging import page_of, text_cursor
 from taskflow.application.ports.definitions import JobStore, QueueStore
 from taskflow.application.runs import Runs
 from taskflow.application.schedules import Schedules
+from taskflow.domain.audit import pausing
 from taskflow.domain.documents import Page, check_instant, is_id
 from taskflow.domain.errors import Conflict, InvalidInput
 from taskflow.domain.events import JobRemoved, JobUpdated
@@ -36,6 +40,7 @@ class Jobs:
         admission: Admission,
         schedules: Schedules,
         events: Events,
+        audit: Audit,
     ) -> None:
         self._events = events
         self._store = store
@@ -43,9 +48,15 @@ class Jobs:
         self._runs = runs
         self._admission = admission
         self._schedules = schedules
+        self._audit = audit
 
     async def show(self, actor: Actor, reference: str) -> Job:
-        return await self._shown(actor, await self.get(reference))
+        return await self._shown(actor, await self.reached(actor, reference))
+
+    async def reached(self, actor: Actor, reference: str) -> Job:
+        job = await self.get(reference)
+        actor.check_reaches(job.id)
+        return job
 
     async def get(self, reference: str) -> Job:
         return found(await self._store.find(reference), reference)
@@ -81,6 +92,7 @@ class Jobs:
     async def page(
         self, actor: Actor, where: JobFilter, cursor: str | None, offset: int, limit: int
     ) -> Page[Job]:
+        where = msgspec.structs.replace(where, ids=actor.reach)
         rows = await self._store.page(where, text_cursor(cursor), offset, limit + 1)
         shown = [shown_to(actor, job) for job in await self._schedules.shown_in(rows)]
         return page_of(shown, limit, lambda job: job.name.encode().hex())
@@ -90,6 +102,7 @@ class Jobs:
         check_definition(definition)
         async with self._store.changing():
             await self._check_name_is_free(definition.name)
+            await self._audit.record(actor, "job.create", definition.name, None, definition)
             return await self.save(None, definition)
 
     async def create_many(
@@ -114,6 +127,7 @@ class Jobs:
     async def redefine(self, actor: Actor, job: Job, definition: JobDefinition) -> Job:
         """In the transaction in which `job` was read."""
         await self.check_redefinition(actor, job, definition)
+        await self._audit.record(actor, "job.update", job.name, job.definition, definition)
         return await self.save(job, definition)
 
     async def check_redefinition(self, actor: Actor, job: Job, definition: JobDefinition) -> None:
@@ -142,6 +156,7 @@ class Jobs:
             # Paused, so that none of its runs starts while they are being cancelled.
             await self._admission.regate(await self._store.set_paused(job.id, True, actor.name))
             await self._store.remove(job.id)
+            await self._audit.record(actor, "job.remove", job.name, job.definition, None)
             self._events.announce_on_commit(JobRemoved(job.id, job.name))
         await self._runs.cancel_matching(actor, RunFilter(job_id=int(job.id)))
         async with self._store.changing():
@@ -178,10 +193,13 @@ class Jobs:
         return jobs
 
     async def _set_status(self, actor: Actor, reference: str, status: JobStatus) -> Job:
-        actor.require(Role.OPERATOR, "pause and resume jobs")
+        actor.require_on_own_jobs(Role.OPERATOR, "pause and resume jobs")
         async with self._store.changing():
-            job = await self.get(reference)
+            job = await self.reached(actor, reference)
             check_is_not_system(job)
+            await self._audit.record_many(
+                actor, [pausing("job", job.name, job.status == "paused", status == "paused")]
+            )
             job = await self._store.set_paused(job.id, status == "paused", actor.name)
             await self._schedules.follow_status(job)
             self._events.announce_on_commit(JobUpdated(job.id, job.name))
@@ -198,5 +216,5 @@ class Jobs:
     async def _check_is_idle(self, job: Job) -> None:
         # Its runs are already on their way to workers that have the old handler.
         unfinished = RunFilter(job_id=int(job.id), statuses=UNFINISHED)
-        if (await self._runs.page(unfinished, None, 1)).items:
+        if await self._runs.any_match(unfinished):
             raise Conflict("the handler cannot change while the job has unfinished runs")

@@ -5,11 +5,13 @@ from typing import Any
 import msgspec
 
 from taskflow.application.admission import Admission
+from taskflow.application.audit import Audit
 from taskflow.application.events import Events
 from taskflow.application.paging import page_of, text_cursor
 from taskflow.application.ports.definitions import JobStore, QueueStore
 from taskflow.application.ports.runs import Counters, QueueLoad
 from taskflow.application.runs import Runs
+from taskflow.domain.audit import pausing
 from taskflow.domain.documents import Page
 from taskflow.domain.errors import Conflict, InvalidInput, NotFound
 from taskflow.domain.events import QueueRemoved, QueueUpdated
@@ -30,6 +32,7 @@ class Queues:
         runs: Runs,
         admission: Admission,
         events: Events,
+        audit: Audit,
     ) -> None:
         self._events = events
         self._store = store
@@ -37,6 +40,7 @@ class Queues:
         self._counters = counters
         self._runs = runs
         self._admission = admission
+        self._audit = audit
 
     async def get(self, name: str) -> Queue:
         queue = await self._store.find(name)
@@ -44,10 +48,12 @@ class Queues:
             raise NotFound(f"there is no queue {name[:100]!r}")
         return queue
 
-    async def show(self, name: str) -> QueueStats:
+    async def show(self, actor: Actor, name: str) -> QueueStats:
+        actor.require(Role.VIEWER, "read queues")
         return (await self._with_stats([await self.get(name)]))[0]
 
-    async def page(self, cursor: str | None, limit: int) -> Page[QueueStats]:
+    async def page(self, actor: Actor, cursor: str | None, limit: int) -> Page[QueueStats]:
+        actor.require(Role.VIEWER, "list queues")
         rows = await self._with_stats(await self._store.page(text_cursor(cursor), limit + 1))
         return page_of(rows, limit, lambda queue: queue.name.encode().hex())
 
@@ -59,7 +65,7 @@ class Queues:
             if queue and queue.definition != QueueDefinition(name=queue.name):
                 raise Conflict(f"the queue {queue.name} already exists: update it instead")
             await self.redefine(actor, queue, definition)
-        return await self.show(definition.name)
+        return await self.show(actor, definition.name)
 
     async def update(self, actor: Actor, name: str, patch: dict[str, Any]) -> QueueStats:
         check_queue_change(actor)
@@ -69,7 +75,7 @@ class Queues:
             if definition.name != name:
                 raise InvalidInput("name", "cannot be changed")
             await self.redefine(actor, queue, definition)
-        return await self.show(name)
+        return await self.show(actor, name)
 
     async def redefine(
         self, actor: Actor, queue: Queue | None, definition: QueueDefinition
@@ -77,17 +83,20 @@ class Queues:
         """In the transaction in which `queue` was read."""
         check_queue_change(actor, definition, *filter(None, [queue]))
         definition.check()
+        action, before = ("queue.update", queue.definition) if queue else ("queue.create", None)
+        await self._audit.record(actor, action, definition.name, before, definition)
         await self._admission.regate(await self._store.put(definition))
         self._events.announce_on_commit(QueueUpdated(definition.name))
 
     async def set_paused(self, actor: Actor, name: str, paused: bool) -> QueueStats:
         actor.require(Role.OPERATOR, "pause and resume queues")
         async with self._jobs.changing():
-            await self.get(name)
+            was_paused = (await self.get(name)).status == "paused"
+            await self._audit.record_many(actor, [pausing("queue", name, was_paused, paused)])
             queue = await self._store.set_paused(name, paused, actor.name)
             await self._admission.regate(queue)
             self._events.announce_on_commit(QueueUpdated(name))
-        return await self.show(name)
+        return await self.show(actor, name)
 
     async def clear(self, actor: Actor, name: str) -> int:
         actor.require(Role.OPERATOR, "clear queues")
@@ -103,9 +112,10 @@ class Queues:
                 raise Conflict(f"the queue {name} is built in")
             if jobs := await self._jobs.page(JobFilter(queue=name), "", 0, 1):
                 raise Conflict(f"the job {jobs[0].name!r} uses this queue: move or remove it first")
-            if (await self._runs.page(RunFilter(queue=name, statuses=UNFINISHED), None, 1)).items:
+            if await self._runs.any_match(RunFilter(queue=name, statuses=UNFINISHED)):
                 raise Conflict("the queue has unfinished runs: wait for them, or clear it first")
             await self._store.remove(name)
+            await self._audit.record(actor, "queue.remove", name, queue.definition, None)
             self._events.announce_on_commit(QueueRemoved(name))
             await self._admission.regate(queue, removed=True)
 

@@ -1,5 +1,6 @@
 """Starting and stopping replays, and the pass by which any process moves them on."""
 
+from taskflow.application.audit import Audit
 from taskflow.application.dead_letters import DeadLetterGroups
 from taskflow.application.dispatcher import Dispatcher
 from taskflow.application.paging import id_cursor, page_of
@@ -10,7 +11,7 @@ from taskflow.domain.documents import Page, parse_id
 from taskflow.domain.errors import Conflict, NotFound
 from taskflow.domain.replays import Progress, Replay, ReplayRequest, ReplayStatus
 from taskflow.domain.runs import RunFilter, RunStatus
-from taskflow.domain.users import LOCAL_ADMIN, Actor, Role
+from taskflow.domain.users import SYSTEM, Actor, Role
 
 # Seconds between looks at a replay: while it moves, while it waits, and once it only counts.
 _BRISK, _WAITING, _SLOW = 0.05, 0.2, 1.0
@@ -25,6 +26,7 @@ class Replays:
         runs: Runs,
         database: Transactions,
         dispatcher: Dispatcher,
+        audit: Audit,
     ) -> None:
         self._store = store
         self._groups = groups
@@ -32,16 +34,20 @@ class Replays:
         self._runs = runs
         self._database = database
         self._dispatcher = dispatcher
+        self._audit = audit
 
     async def start(self, actor: Actor, fingerprint: str, request: ReplayRequest) -> Replay:
         actor.require(Role.OPERATOR, "replay dead letters")
         group = await self._groups.get(fingerprint)
         if await self._jobs.find(group.job_id) is None:
             raise Conflict(f"the group {group.id} cannot be replayed: its job was removed")
-        replay_id = await self._store.add(group, request, actor.name)
-        if replay_id is None:
-            [other] = await self._store.page(group.id, None, 1)
-            raise Conflict(f"replay {other.id} already has this group: wait for it, or stop it")
+        async with self._database.transaction():
+            replay_id = await self._store.add(group, request, actor.name)
+            if replay_id is None:
+                [other] = await self._store.page(group.id, None, 1)
+                raise Conflict(f"replay {other.id} already has this group: wait for it, or stop it")
+            started = {"job": group.job, "group": group.id, "request": request}
+            await self._audit.record(actor, "replay.start", str(replay_id), None, started)
         return await self.get(str(replay_id))
 
     async def stop(self, actor: Actor, replay_id: str) -> Replay:
@@ -49,6 +55,8 @@ class Replays:
         actor.require(Role.OPERATOR, "stop replays")
         async with self._database.transaction():
             if progress := await self._store.lock(parse_id(replay_id, "replay")):
+                if progress.is_active:
+                    await self._audit.record(actor, "replay.stop", str(int(replay_id)))
                 progress.end(ReplayStatus.STOPPED, f"stopped by {actor.name}")
                 await self._store.save(progress, _SLOW if progress.sent else None)
         replay = await self.get(replay_id)
@@ -90,7 +98,7 @@ class Replays:
         if letters and room:
             # The role was checked at the start. A run that stays dead shows at the next look.
             chosen = RunFilter(ids=tuple(letters), statuses=(RunStatus.DEAD_LETTERED,))
-            await self._runs.retry_matching(LOCAL_ADMIN, chosen)
+            await self._runs.retry_matching(SYSTEM, chosen)
             self._database.after_commit(self._dispatcher.wake_relay)
             progress.send(letters)
         elif not letters and not progress.sent:

@@ -6,6 +6,7 @@ from functools import partial
 import msgspec
 
 from taskflow.application.aftermath import Aftermath
+from taskflow.application.audit import Audit
 from taskflow.application.catalog import Catalog
 from taskflow.application.dispatcher import Dispatcher
 from taskflow.application.events import Events
@@ -15,6 +16,8 @@ from taskflow.application.paging import id_cursor, page_of
 from taskflow.application.ports.definitions import Transactions
 from taskflow.application.ports.runs import Exclusive, FinishedRun, RunControl, RunReader
 from taskflow.application.progression import Progression, cancellations, chunks
+from taskflow.application.results import Results
+from taskflow.domain.audit import Deed
 from taskflow.domain.documents import Page, parse_id
 from taskflow.domain.errors import Conflict, InvalidInput, NotFound
 from taskflow.domain.jobs import is_system
@@ -26,6 +29,7 @@ from taskflow.domain.runs import (
     UNFINISHED,
     Run,
     RunFilter,
+    RunResult,
     RunStatus,
     RunSummary,
     parse_overrides,
@@ -35,6 +39,8 @@ from taskflow.domain.workflows import step_of
 
 # Bulk actions commit in steps, so that none holds many locks for long.
 _STEP = 2000
+
+_Act = Callable[[Sequence[int]], Awaitable[list[int]]]
 
 
 class Runs:
@@ -49,6 +55,8 @@ class Runs:
         dispatcher: Dispatcher,
         events: Events,
         progression: Progression,
+        results: Results,
+        audit: Audit,
     ) -> None:
         self._progression = progression
         self._events = events
@@ -59,9 +67,12 @@ class Runs:
         self._aftermath = aftermath
         self._merging = merging
         self._dispatcher = dispatcher
+        self._results = results
+        self._audit = audit
 
     async def show(self, actor: Actor, run_id: str) -> Run:
         run = await self.get(run_id)
+        actor.check_reaches(run.job_id)
         run.overrides = shown_to(actor, run.overrides)
         # Only admins see a rule's recipients: a Slack URL is a credential.
         if run.trigger == "alert" and not actor.holds(Role.ADMIN):
@@ -84,11 +95,31 @@ class Runs:
             )
         return run
 
-    async def page(self, where: RunFilter, cursor: str | None, limit: int) -> Page[RunSummary]:
+    async def result(self, actor: Actor, run_id: str, timeout: float = 0) -> RunResult:
+        """Once the run has finished, or as it is when the time is up."""
+        await self.check_reaches(actor, run_id)
+        return await (
+            self._results.wait(run_id, timeout) if timeout else self._results.current(run_id)
+        )
+
+    async def check_reaches(self, actor: Actor, run_id: str) -> None:
+        if actor.job_ids is not None:
+            actor.check_reaches((await self._summary(run_id)).job_id)
+
+    async def any_match(self, where: RunFilter) -> bool:
+        return bool(await self._reader.page(where, None, 1))
+
+    async def page(
+        self, actor: Actor, where: RunFilter, cursor: str | None, limit: int
+    ) -> Page[RunSummary]:
+        where = _within_reach(actor, where)
         rows = await self._reader.page(where, id_cursor(cursor) if cursor else None, limit + 1)
         return page_of(rows, limit, lambda run: run.id)
 
-    async def logs(self, run_id: str, cursor: str | None, limit: int) -> Page[LogLine]:
+    async def logs(
+        self, actor: Actor, run_id: str, cursor: str | None, limit: int
+    ) -> Page[LogLine]:
+        await self.check_reaches(actor, run_id)
         attempt, _, line = (cursor or "0-0").partition("-")
         after = (id_cursor(attempt), id_cursor(line))
         rows = await self._reader.logs(parse_id(run_id, "run"), after, limit + 1)
@@ -98,16 +129,19 @@ class Runs:
 
     async def cancel(self, actor: Actor, run_id: str) -> Run:
         """A running run stays `running` until its code has really stopped."""
-        actor.require(Role.OPERATOR, "cancel runs")
-        cancelled = await self._cancel([parse_id(run_id, "run")])
+        actor.require_on_own_jobs(Role.OPERATOR, "cancel runs")
+        cancelled = await self._for_one(actor, "run.cancel", run_id, self._cancel)
         run = await self.show(actor, run_id)
         if not cancelled and run.status is not RunStatus.CANCELLED:
             raise Conflict(f"run {run_id} has already finished: it is {run.status}")
         return run
 
     async def retry(self, actor: Actor, run_id: str, payload: str | None = None) -> Run:
-        actor.require(Role.OPERATOR, "retry runs")
-        reopened = await self._reopen([parse_id(run_id, "run")], payload)
+        actor.require_on_own_jobs(Role.OPERATOR, "retry runs")
+        action = "run.retry" if payload is None else "run.retry_with_payload"
+        reopened = await self._for_one(
+            actor, action, run_id, partial(self._reopen, payload=payload)
+        )
         run = await self.show(actor, run_id)
         if not reopened:
             why = f"it is {run.status}"
@@ -120,21 +154,27 @@ class Runs:
         return run
 
     async def cancel_matching(self, actor: Actor, where: RunFilter) -> int:
-        actor.require(Role.OPERATOR, "cancel runs")
+        actor.require_on_own_jobs(Role.OPERATOR, "cancel runs")
         # A run that was chosen as unstarted may start before its turn comes.
         spare_running = bool(where.statuses) and RunStatus.RUNNING not in where.statuses
         return await self._for_each(
-            where, UNFINISHED, partial(self._cancel, spare_running=spare_running)
+            actor,
+            "run.cancel",
+            where,
+            UNFINISHED,
+            partial(self._cancel, spare_running=spare_running),
         )
 
     async def retry_matching(self, actor: Actor, where: RunFilter) -> int:
-        actor.require(Role.OPERATOR, "retry runs")
-        return await self._for_each(where, FINISHED, self._reopen)
+        actor.require_on_own_jobs(Role.OPERATOR, "retry runs")
+        return await self._for_each(actor, "run.retry", where, FINISHED, self._reopen)
 
     async def purge_dead_letters(self, actor: Actor, where: RunFilter) -> int:
-        actor.require(Role.OPERATOR, "purge dead letters")
+        actor.require_on_own_jobs(Role.OPERATOR, "purge dead letters")
         dead = [RunStatus.DEAD_LETTERED]
-        return await self._for_each(where, dead, self._control.purge_dead_letters)
+        return await self._for_each(
+            actor, "run.purge", where, dead, self._control.purge_dead_letters
+        )
 
     async def cancel_together(self, ids: Sequence[int], reason: str) -> int:
         """In the open transaction. Last first, so that no step is released or skipped meanwhile."""
@@ -193,19 +233,52 @@ class Runs:
         self._database.after_commit(self._dispatcher.wake_relay)
         return reopened
 
+    async def _summary(self, run_id: str) -> RunSummary:
+        found = await self._reader.page(RunFilter(ids=(parse_id(run_id, "run"),)), None, 1)
+        if not found:
+            raise NotFound(f"there is no run {run_id}")
+        return found[0]
+
+    async def _for_one(self, actor: Actor, action: str, run_id: str, act: _Act) -> bool:
+        run = await self._summary(run_id)
+        actor.check_reaches(run.job_id)
+        async with self._database.transaction():
+            if not await act([int(run.id)]):
+                return False
+            before = {"job": run.job, "status": run.status}
+            await self._audit.record(actor, action, run.id, before)
+        return True
+
     async def _for_each(
-        self,
-        where: RunFilter,
-        eligible: Sequence[RunStatus],
-        act: Callable[[Sequence[int]], Awaitable[list[int]]],
+        self, actor: Actor, action: str, where: RunFilter, eligible: Sequence[RunStatus], act: _Act
     ) -> int:
+        chosen, where = where, _within_reach(actor, where)
         statuses = tuple(s for s in eligible if not where.statuses or s in where.statuses)
         where = msgspec.structs.replace(where, statuses=statuses)
         # Stop at today's newest match, or a busy producer could keep this going for ever.
         newest = await self._reader.page(where, None, 1) if statuses else []
         last = int(newest[0].id) if newest else 0
         count = after = 0
+        entry = None
         while after < last and (ids := await self._reader.ids(where, after, _STEP)):
-            count += len(await act([run_id for run_id in ids if run_id <= last]))
+            async with self._database.transaction():
+                if done := await act([run_id for run_id in ids if run_id <= last]):
+                    count += len(done)
+                    deed = await self._bulk_deed(action, chosen, count)
+                    entry = await self._audit.record_progress(actor, entry, deed)
             after = ids[-1]
         return count
+
+    async def _bulk_deed(self, action: str, where: RunFilter, count: int) -> Deed:
+        subject = where.queue or "runs"
+        if where.job_id:
+            subject = (await self._catalog.plans([where.job_id]))[where.job_id].job.name
+        chosen = {name: part for name, part in msgspec.to_builtins(where).items() if part}
+        return Deed(action, subject, None, chosen | {"count": count})
+
+
+def _within_reach(actor: Actor, where: RunFilter) -> RunFilter:
+    if where.job_id is None:
+        return msgspec.structs.replace(where, job_ids=actor.reach)
+    actor.check_reaches(where.job_id)
+    return where

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import msgspec
 
 from taskflow.application.admission import Admission
+from taskflow.application.audit import Audit
 from taskflow.application.dispatcher import Dispatcher
 from taskflow.application.events import Events
 from taskflow.application.paging import page_of, text_cursor
 from taskflow.application.ports.definitions import JobStore, Transactions
 from taskflow.application.ports.schedules import Entry, Ledger, ScheduleState, ScheduleStore
+from taskflow.domain.audit import pausing
 from taskflow.domain.documents import Page, check_instant
 from taskflow.domain.events import JobUpdated
 from taskflow.domain.jobs import Job, check_is_not_system, found, no_schedule
@@ -49,6 +51,7 @@ class Schedules:
         admission: Admission,
         dispatcher: Dispatcher,
         events: Events,
+        audit: Audit,
     ) -> None:
         self._store = store
         self._ledger = ledger
@@ -57,6 +60,7 @@ class Schedules:
         self._admission = admission
         self._dispatcher = dispatcher
         self._events = events
+        self._audit = audit
 
     async def get(self, job: str) -> Schedule:
         owner = await self._job(job)
@@ -101,7 +105,10 @@ class Schedules:
         async with self._jobs.changing():
             owner = await self._job(job)
             check_is_not_system(owner)
+            before = await self._definition_of(owner)
             await self._edit([Edit(owner, definition)])
+            action = "schedule.update" if before else "schedule.create"
+            await self._audit.record(actor, action, owner.name, before, definition)
             return await self.get(owner.id)
 
     async def edit_many(self, actor: Actor, edits: Sequence[Edit]) -> list[Schedule]:
@@ -119,8 +126,10 @@ class Schedules:
         actor.require(Role.OPERATOR, "remove schedules")
         async with self._jobs.changing():
             owner = await self._job(job)
+            before = await self._definition_of(owner)
             if not await self.remove_many(actor, [owner]):
                 raise no_schedule(owner)
+            await self._audit.record(actor, "schedule.remove", owner.name, before, None)
 
     async def remove_many(self, actor: Actor, jobs: Sequence[Job]) -> int:
         """Inside `changing()`. Returns how many had a schedule."""
@@ -141,6 +150,8 @@ class Schedules:
             if state.paused != paused:
                 # Read again: the job may have been paused while the lock was awaited.
                 await self._edit([Edit(await self._job(owner.id), paused=paused)])
+                deed = pausing("schedule", owner.name, state.paused, paused)
+                await self._audit.record_many(actor, [deed])
             return await self.get(owner.id)
 
     async def hold(self, *jobs: Job) -> None:
@@ -188,6 +199,10 @@ class Schedules:
     async def _regate(self, job_ids: Sequence[int]) -> None:
         if job_ids:
             await self._admission.regate(*await self._jobs.by_ids(job_ids))
+
+    async def _definition_of(self, job: Job) -> ScheduleDefinition | None:
+        schedule = (await self.of_jobs([job.id])).get(job.id)
+        return schedule.definition if schedule else None
 
     async def _job(self, reference: str) -> Job:
         return found(await self._jobs.find(reference), reference)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from taskflow.application.audit import Audit
 from taskflow.application.paging import page_of, text_cursor
 from taskflow.application.patience import patiently
 from taskflow.application.ports.definitions import Cipher, JobStore, SecretStore
@@ -14,7 +15,7 @@ from taskflow.domain.users import Actor, Role
 
 class Secrets:
     def __init__(
-        self, store: SecretStore, jobs: JobStore, cipher: Cipher, callback_secret: str
+        self, store: SecretStore, jobs: JobStore, cipher: Cipher, callback_secret: str, audit: Audit
     ) -> None:
         self._store = store
         self._jobs = jobs
@@ -22,6 +23,7 @@ class Secrets:
         self._callback_secret = callback_secret
         self._revealed = {CALLBACK_SECRET: callback_secret}
         self._revision = 0
+        self._audit = audit
 
     async def page(self, actor: Actor, cursor: str | None, limit: int) -> Page[Secret]:
         actor.require(Role.ADMIN, "list secrets")
@@ -42,6 +44,8 @@ class Secrets:
                     "the other secrets were encrypted with another key than this server's: "
                     "set TASKFLOW_SECRET_KEY to that one, or set those secrets again first"
                 )
+            action = "secret.update" if name in keys else "secret.create"
+            await self._audit.record(actor, action, name)
             return await self._store.put(name, sealed)
 
     async def remove(self, actor: Actor, name: str) -> None:
@@ -50,6 +54,7 @@ class Secrets:
         async with self._jobs.changing():
             if not await self._store.remove(name):
                 raise NotFound(f"there is no secret {name!r}")
+            await self._audit.record(actor, "secret.remove", name)
 
     def signing_secret(self, actor: Actor) -> SigningSecret:
         actor.require(Role.ADMIN, "read the secret that signs callbacks")

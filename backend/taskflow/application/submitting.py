@@ -39,7 +39,7 @@ class Submitting:
 
     async def submit_request(self, actor: Actor, request: WorkflowRequest, key: str | None) -> str:
         """For a workflow that arrived as JSON, and has yet to be checked."""
-        actor.require(Role.OPERATOR, "submit workflows")
+        actor.require_on_own_jobs(Role.OPERATOR, "submit workflows")
         return await self.submit(actor, request.name, await asyncio.to_thread(request.checked), key)
 
     async def submit(
@@ -51,7 +51,7 @@ class Submitting:
         connection: CallersConnection | None = None,
     ) -> str:
         """All of it or nothing. Returns its ID, or that of the first with its idempotency key."""
-        actor.require(Role.OPERATOR, "submit workflows")
+        actor.require_on_own_jobs(Role.OPERATOR, "submit workflows")
         ordered = in_order(name, steps)
         fingerprint = b""
         if key is not None:
@@ -84,6 +84,7 @@ class Submitting:
                 except NotFound as error:
                     raise InvalidInput(f"steps[{index}].job", str(error)) from None
             plan = plans[step.job]
+            actor.check_reaches(plan.job.id)
             check_is_not_system(plan.job)
             check_run_options(actor, plan.job, step.options)
             characters += characters_in(prepare(plan, Order(step.options, step.payloads)))

@@ -12,6 +12,9 @@ from taskflow.domain.events import (
     EVERYTHING,
     MAX_ROOMS,
     Event,
+    JobRemoved,
+    JobUpdated,
+    Notice,
     Resync,
     RunLogged,
     RunProgressed,
@@ -66,7 +69,10 @@ class Subscription:
         self._stirred = asyncio.Event()
 
     def join(self, room: str) -> None:
+        """Through `Feed.join`, which checks that a run's room is open to the actor."""
         room = checked_room(room)
+        if room.startswith("job:"):
+            self.actor.check_reaches(room.removeprefix("job:"))
         if room not in self._rooms and len(self._rooms) >= MAX_ROOMS:
             raise InvalidInput("room", f"one connection may be in at most {MAX_ROOMS} rooms")
         self._move_to(self._rooms | {room})
@@ -98,7 +104,8 @@ class Subscription:
         self._refilled_at = now
         self._has_missed |= bulletin.follows_gap
         for notice in bulletin.notices:
-            if EVERYTHING in self._rooms or room_of(notice) in self._rooms:
+            is_wanted = EVERYTHING in self._rooms or room_of(notice) in self._rooms
+            if is_wanted and self._may_hear(notice):
                 self._waiting.append(notice)
         for run_id in self._runs:
             if last_line := bulletin.logs.get(run_id):
@@ -106,7 +113,8 @@ class Subscription:
             if reported := bulletin.progress.get(run_id):
                 self._waiting.append(RunProgressed(str(run_id), reported))
         for change in bulletin.runs:
-            self._offer_change(change)
+            if self.actor.reaches(change.job_id):
+                self._offer_change(change)
         if len(self._waiting) > MAX_WAITING:
             self._shed()
         if self._waiting or self._has_missed:
@@ -115,6 +123,11 @@ class Subscription:
     def end(self, reason: TaskFlowError) -> None:
         self._ending = self._ending or reason
         self._stirred.set()
+
+    def _may_hear(self, notice: Notice) -> bool:
+        if isinstance(notice, JobUpdated | JobRemoved):
+            return self.actor.reaches(notice.id)
+        return self.actor.job_ids is None
 
     def _move_to(self, rooms: set[str]) -> None:
         self._rooms = rooms

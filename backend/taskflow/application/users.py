@@ -1,5 +1,6 @@
 """Managing people."""
 
+from taskflow.application.audit import Audit
 from taskflow.application.paging import id_cursor, page_of
 from taskflow.application.ports.users import Account, Passwords, UserStore
 from taskflow.domain.documents import Page
@@ -16,9 +17,10 @@ from taskflow.domain.users import (
 
 
 class Users:
-    def __init__(self, store: UserStore, passwords: Passwords) -> None:
+    def __init__(self, store: UserStore, passwords: Passwords, audit: Audit) -> None:
         self._store = store
         self._passwords = passwords
+        self._audit = audit
 
     async def page(self, actor: Actor, cursor: str | None, limit: int) -> Page[User]:
         actor.require(Role.ADMIN, "list users")
@@ -36,7 +38,9 @@ class Users:
         async with self._store.changing():
             if await self._store.find(email):
                 raise Conflict(f"a user with the email {email} already exists")
-            return (await self._store.add(email, password_hash, new.role)).user
+            user = (await self._store.add(email, password_hash, new.role)).user
+            await self._audit.record(actor, "user.create", email, None, user)
+        return user
 
     async def update(self, actor: Actor, reference: str, change: UserChange) -> User:
         actor.require(Role.ADMIN, "change users")
@@ -46,7 +50,11 @@ class Users:
             role = change.role or user.role
             if role is not Role.ADMIN:
                 await self._check_is_not_last_admin(user)
-            return (await self._store.update(user.id, role, password_hash)).user
+            changed = (await self._store.update(user.id, role, password_hash)).user
+            await self._audit.record(actor, "user.update", user.email, user, changed)
+            if password_hash:
+                await self._audit.record(actor, "user.set_password", user.email)
+        return changed
 
     async def remove(self, actor: Actor, reference: str) -> None:
         actor.require(Role.ADMIN, "remove users")
@@ -54,6 +62,7 @@ class Users:
             user = (await self._account(reference)).user
             await self._check_is_not_last_admin(user)
             await self._store.remove(user.id)
+            await self._audit.record(actor, "user.remove", user.email, user, None)
 
     async def _account(self, reference: str) -> Account:
         account = await self._store.find(normal_email(reference))

@@ -5,6 +5,7 @@ import contextlib
 
 import msgspec
 
+from taskflow.application.audit import Audit
 from taskflow.application.paging import id_cursor, page_of
 from taskflow.application.ports.definitions import Transactions
 from taskflow.application.ports.runs import RunReader
@@ -23,12 +24,28 @@ _LONGEST_PAUSE = 0.25
 
 class Workflows:
     def __init__(
-        self, store: WorkflowStore, database: Transactions, reader: RunReader, runs: Runs
+        self,
+        store: WorkflowStore,
+        database: Transactions,
+        reader: RunReader,
+        runs: Runs,
+        audit: Audit,
     ) -> None:
         self._store = store
         self._database = database
         self._reader = reader
         self._runs = runs
+        self._audit = audit
+
+    async def show(self, actor: Actor, workflow: str, timeout: float = 0) -> Workflow:
+        await self.check_reaches(actor, workflow)
+        return await self.wait(workflow, timeout)
+
+    async def check_reaches(self, actor: Actor, workflow: str) -> None:
+        """A limited key has to reach the job of every step."""
+        if actor.job_ids is not None:
+            for step in (await self.get(workflow)).steps:
+                actor.check_reaches(step.job_id)
 
     async def get(self, workflow: str) -> Workflow:
         summary = await self._summary(workflow)
@@ -36,9 +53,10 @@ class Workflows:
         return Workflow(**msgspec.structs.asdict(summary), steps=steps)
 
     async def page(
-        self, status: WorkflowStatus | None, cursor: str | None, limit: int
+        self, actor: Actor, status: WorkflowStatus | None, cursor: str | None, limit: int
     ) -> Page[WorkflowSummary]:
-        rows = await self._store.page(status, id_cursor(cursor) if cursor else None, limit + 1)
+        before = id_cursor(cursor) if cursor else None
+        rows = await self._store.page(status, before, limit + 1, actor.reach)
         return page_of(rows, limit, lambda workflow: workflow.id)
 
     async def wait(self, workflow: str, timeout: float | None, step: str | None = None) -> Workflow:
@@ -56,13 +74,15 @@ class Workflows:
 
     async def cancel(self, actor: Actor, workflow: str) -> Workflow:
         """Every unfinished run, also of steps that would have run whatever became of the others."""
-        actor.require(Role.OPERATOR, "cancel workflows")
+        actor.require_on_own_jobs(Role.OPERATOR, "cancel workflows")
+        await self.check_reaches(actor, workflow)
         workflow_id = parse_id(workflow, "workflow")
         async with self._database.transaction(hot=True):
             await self._store.lock([workflow_id])
             keys = [s.key for s in await self._store.states(workflow_id) if s.counts.unfinished]
             ids = await self._store.run_ids(keys)
             count = await self._runs.cancel_together(ids, "its workflow was cancelled")
+            await self._record(actor, "workflow.cancel", workflow_id, count)
         found = await self.get(workflow)
         if not count and found.status is not WorkflowStatus.CANCELLED:
             raise Conflict(f"workflow {workflow} has already finished: it has {found.status}")
@@ -70,7 +90,8 @@ class Workflows:
 
     async def retry(self, actor: Actor, workflow: str) -> Workflow:
         """Reopen the runs that failed, were cancelled or were skipped. The others stand."""
-        actor.require(Role.OPERATOR, "retry workflows")
+        actor.require_on_own_jobs(Role.OPERATOR, "retry workflows")
+        await self.check_reaches(actor, workflow)
         workflow_id = parse_id(workflow, "workflow")
         async with self._database.transaction(hot=True):
             await self._store.lock([workflow_id])
@@ -81,6 +102,7 @@ class Workflows:
                 fates = await self._store.fates(chunk)
                 ids += [i for i, fate in fates.items() if fate in ("failed", "cancelled")]
             count = sum([await self._runs.retry_together(chunk) for chunk in chunks(sorted(ids))])
+            await self._record(actor, "workflow.retry", workflow_id, count)
         found = await self.get(workflow)
         if not count:
             why = "nothing in it has failed or was cancelled"
@@ -100,6 +122,10 @@ class Workflows:
         ids = await self._store.unfinished(unmet, limit)
         oldest = await self._reader.page(RunFilter(ids=tuple(ids)), None, limit)
         return sum(steps[parent].counts.unfinished for parent in unmet), oldest[::-1]
+
+    async def _record(self, actor: Actor, action: str, workflow_id: int, count: int) -> None:
+        if count:
+            await self._audit.record(actor, action, str(workflow_id), None, {"count": count})
 
     async def _has_finished(self, workflow: str, step: str | None) -> bool:
         summary = await self._summary(workflow)

@@ -37,22 +37,47 @@ class Actor(Value, frozen=True):
     id: str
     role: Role
     email: str | None = None
+    key: str | None = None
+    """The name of its API key."""
+    job_ids: frozenset[str] | None = None
+    """Set for a key that is limited to these jobs."""
 
     @property
     def name(self) -> str:
         """As records of who did what show it."""
-        return self.email or f"{self.id} {self.role}"
+        return self.email or (f"key {self.key}" if self.key else f"{self.id} {self.role}")
 
     def holds(self, role: Role) -> bool:
         return _RANK[self.role] >= _RANK[role]
 
+    @property
+    def reach(self) -> tuple[int, ...] | None:
+        """`job_ids`, as a filter takes them."""
+        return None if self.job_ids is None else tuple(map(int, self.job_ids))
+
     def require(self, role: Role, action: str) -> None:
+        """It refuses a key that is limited to jobs, so that an action is closed until opened."""
+        self.require_on_own_jobs(role, action)
+        if self.job_ids is not None:
+            raise Forbidden(f"a key that is limited to jobs cannot {action}")
+
+    def require_on_own_jobs(self, role: Role, action: str) -> None:
+        """The caller goes on to `check_reaches` each job, or filters by `reach`."""
         if not self.holds(role):
             raise Forbidden(f"it takes the {role} role to {action}; yours is {self.role}")
+
+    def reaches(self, job_id: str | int) -> bool:
+        return self.job_ids is None or str(job_id) in self.job_ids
+
+    def check_reaches(self, job_id: str | int) -> None:
+        if not self.reaches(job_id):
+            raise Forbidden(f"the key {self.key} is limited to other jobs")
 
 
 # Whoever can read the home or the database can already do anything.
 LOCAL_ADMIN = Actor("local", Role.ADMIN)
+# TaskFlow itself, acting on a declaration, a schedule or a replay. The audit log leaves it out.
+SYSTEM = Actor("system", Role.ADMIN)
 
 
 class Login(Document):

@@ -1,5 +1,6 @@
 """People and their credentials."""
 
+from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
@@ -34,6 +35,9 @@ class UserStore(Protocol):
 class Throttle(Protocol):
     async def hit(self, key: str, limit: int, window: int) -> int:
         """Count one use. Returns the seconds to wait if it is over the limit, else 0."""
+
+    async def add(self, hits: Mapping[str, int], lifetime: int) -> dict[str, int]:
+        """Count many uses of keys that never reset. Returns their totals."""
 
     async def refund(self, key: str) -> None: ...
 

@@ -1,6 +1,6 @@
-"""People, and the count of their failed logins."""
+"""People, and the counts of failed logins and of requests."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
 from sqlalchemy import delete, func, insert, select, update
@@ -20,6 +20,15 @@ ON CONFLICT (key) DO UPDATE SET
     resets_at = CASE WHEN old.resets_at < now() THEN excluded.resets_at ELSE old.resets_at END
     WHERE old.hits < $2 OR old.resets_at < now()
 RETURNING hits
+"""
+
+# In key order, or two servers could deadlock.
+_ADD = """
+INSERT INTO taskflow.throttles AS old (key, hits, resets_at)
+SELECT key, hits, now() + $3::int * interval '1 s'
+FROM unnest($1::text[], $2::int[]) AS new (key, hits) ORDER BY key
+ON CONFLICT (key) DO UPDATE SET hits = old.hits + excluded.hits
+RETURNING key, hits
 """
 
 
@@ -80,6 +89,10 @@ class PostgresThrottle:
         return max(
             1, int(await self._database.scalar(select(left).where(throttles.c.key == key)) or 0)
         )
+
+    async def add(self, hits: Mapping[str, int], lifetime: int) -> dict[str, int]:
+        rows = await self._database.hot(_ADD, list(hits), list(hits.values()), lifetime)
+        return {row["key"]: row["hits"] for row in rows}
 
     async def refund(self, key: str) -> None:
         counted = update(throttles).where(throttles.c.key == key, throttles.c.hits > 0)
