@@ -11,7 +11,7 @@ from tests.support.rest import PASSWORD, Api, bearer
 ADA = {"email": "ada@example.com", "password": PASSWORD}
 ROLES = ["viewer", "operator", "admin"]
 PUBLIC = {"health", "ready", "get_setup", "register", "login"}
-ADMINS_ONLY = "/doctor|/users|/alerts/rules|/secrets|/commands|/signing-secret|patch .*/config"
+ADMINS_ONLY = "/doctor|/users|" "/keys|/audit|/alerts/rules|/secrets|/commands|/signing-secret|patch .*/config"
 
 
 async def log_in(api, **changes):
@@ -129,13 +129,8 @@ def least_role(method, path):
     return "viewer" if only_reads or "/me" in path else "operator"
 
 
-@pytest.mark.parametrize("role", [None, *ROLES])
-async def test_each_operation_admits_exactly_the_roles_that_it_should(api, role):
-    """It walks the OpenAPI document, so a new operation cannot be forgotten."""
-    headers = {"Authorization": ""}
-    if role:
-        await api.ok("POST", "users", ADA | {"role": role})
-        headers = await log_in(api)
+async def walk(api, headers, **ids):
+    """Calls all that the OpenAPI document lists, so a new operation cannot be forgotten."""
     bodies = {
         "create_queue": {"name": "q"},
         "send_commands": {"runs": [{"args": ["true"]}]},
@@ -146,9 +141,10 @@ async def test_each_operation_admits_exactly_the_roles_that_it_should(api, role)
         },
         "set_secret": {"value": "v"},
         "create_user": ADA,
+        "create_key": {"name": "made"},
         "create_job": {"name": "made", "handler": "noop"},
         "backfill_job": {"from": "2026-01-01T00:00:00Z", "to": "2026-01-02T00:00:00Z"},
-        "enqueue_many": {"runs": []},
+        "enqueue_many": {"runs": [{}]},
         "submit_workflow": {"name": "w", "steps": []},
         "change_password": {"currentPassword": "wrong", "password": PASSWORD},
     }
@@ -159,13 +155,50 @@ async def test_each_operation_admits_exactly_the_roles_that_it_should(api, role)
             if name in PUBLIC:
                 continue
             body = bodies.get(name, {} if "{" in template else {"all": True})
-            url = api.root + re.sub("{.*?}", "404", template)
+            url = api.root + re.sub("{(.*?)}", lambda part: ids.get(part[1], "404"), template)
             if name == "watch_events":
                 url += "?room=none"  # Or it would never end.
-            status = (await api.request(method, url, json=body, headers=headers)).status_code
-            if role is None:
-                assert status == 401, name
-            elif ROLES.index(role) < ROLES.index(least_role(method, template)):
-                assert status == 403, name
-            else:
-                assert status in (200, 201, 204, 404, 409, 422), name
+            yield name, method, template, await api.request(method, url, json=body, headers=headers)
+
+
+@pytest.mark.parametrize(
+    ("kind", "role"), [(None, None), *(("user", role) for role in ROLES), ("key", "operator")]
+)
+async def test_each_operation_admits_exactly_the_roles_that_it_should(api, kind, role):
+    headers = {"Authorization": ""}
+    if kind == "user":
+        await api.ok("POST", "users", ADA | {"role": role})
+        headers = await log_in(api)
+    elif kind == "key":
+        headers = await api.key(role)
+    async for name, method, template, answer in walk(api, headers):
+        is_beyond_keys = kind == "key" and name == "change_password"
+        if role is None:
+            assert answer.status_code == 401, name
+        elif is_beyond_keys or ROLES.index(role) < ROLES.index(least_role(method, template)):
+            assert answer.status_code == 403, name
+        else:
+            assert answer.status_code in (200, 201, 204, 404, 409, 422), name
+
+
+async def test_no_operation_shows_or_changes_another_job_for_a_limited_key(api):
+    own = await api.job()
+    other = await api.job(name="not-yours")
+    run = await api.enqueue(other)
+    workflow = (await api.ok("POST", "workflows", {"name": other, "steps": [{"job": other}]}))["id"]
+    ids = {"job": other, "run": run, "workflow": workflow, "step": other, "queue": "default"}
+    headers = await api.key("operator", jobs=[own])
+    before = await api.ok("GET", "runs"), await api.ok("GET", "audit")
+
+    admitted = set()
+    async for name, _, _, answer in walk(api, headers, **ids):
+        assert other not in answer.text, name
+        if answer.status_code != 403:
+            admitted.add(name)
+    # These name no job or run, and are narrowed to the key's own.
+    assert admitted == {
+        *("me", "watch_events", "list_jobs", "list_runs", "export_runs", "list_dead_letters"),
+        *("cancel_runs", "retry_runs", "retry_dead_letters", "purge_dead_letters"),
+        *("submit_workflow", "list_workflows"),
+    }
+    assert (await api.ok("GET", "runs"), await api.ok("GET", "audit")) == before

@@ -10,17 +10,34 @@ from litestar.params import QueryParameter
 
 from taskflow.application.use_cases import UseCases
 from taskflow.domain.documents import MAX_PAGE
-from taskflow.domain.errors import InvalidInput, Unauthenticated
+from taskflow.domain.errors import InvalidInput
 from taskflow.domain.payloads import MAX_PAYLOAD_BYTES, decode_document
 from taskflow.domain.runs import Overrides
 from taskflow.domain.tracing import traced
 from taskflow.domain.users import Actor
+from taskflow.domain.users import Actor, Role
 
 # Room for the largest payload, so that one a little too large is told so by name.
 MAX_BODY = 2 * MAX_PAYLOAD_BYTES
 
 Limit = Annotated[int, QueryParameter(ge=1, le=MAX_PAGE)]
 Cursor = Annotated[str | None, QueryParameter(description="The `nextCursor` of the page before.")]
+
+# A key that is limited to jobs is refused every other operation. The use cases behind these
+# hold it to its own jobs.
+FOR_LIMITED_KEYS = frozenset(
+    {
+        *("me", "watch_events"),
+        *("list_jobs", "get_job", "pause_job", "resume_job", "enqueue", "enqueue_many"),
+        *("list_runs", "export_runs", "get_run", "get_result", "get_logs", "download_log"),
+        *("cancel_run", "retry_run", "cancel_runs", "retry_runs"),
+        *("list_dead_letters", "retry_dead_letters", "purge_dead_letters"),
+        *("submit_workflow", "list_workflows", "get_workflow", "get_step_results"),
+        *("cancel_workflow", "retry_workflow"),
+    }
+)
+
+_Connection = ASGIConnection[Any, Any, Any, Any]
 
 
 class Call(Request[Actor, Any, Any]):
@@ -32,7 +49,7 @@ class Call(Request[Actor, Any, Any]):
 
     @property
     def address(self) -> str:
-        return self.client.host if self.client else ""
+        return _address_of(self)
 
     @property
     def trace(self) -> Overrides:
@@ -47,12 +64,23 @@ class Call(Request[Actor, Any, Any]):
         return decode_document(await self.body(), field.annotation if field else Any)
 
 
-async def authenticate(connection: ASGIConnection[Any, Any, Any, Any], _: BaseRouteHandler) -> None:
+async def authenticate(connection: _Connection, handler: BaseRouteHandler) -> None:
     scheme, _space, token = connection.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer":
-        raise Unauthenticated("send a token in the header `Authorization: Bearer <token>`")
+    bearer = token.strip() if scheme.lower() == "bearer" else None
     use_cases: UseCases = connection.app.state.use_cases
-    connection.scope["user"] = await use_cases.auth.authenticate(token.strip())
+    actor = connection.scope["user"] = await use_cases.auth.admit(bearer, _address_of(connection))
+    if actor.job_ids is not None and handler.handler_name not in FOR_LIMITED_KEYS:
+        actor.require(Role.VIEWER, handler.handler_name.replace("_", " "))
     for pair in connection.scope["query_string"].decode("latin-1").split("&"):
         if "%00" in pair:
             raise InvalidInput(unquote(pair.partition("=")[0]), "contains a NUL")
+
+
+async def limit_anonymous(connection: _Connection, _: BaseRouteHandler) -> None:
+    use_cases: UseCases = connection.app.state.use_cases
+    use_cases.rate_limits.count_anonymous(_address_of(connection))
+
+
+def _address_of(connection: _Connection) -> str:
+    client = connection.scope.get("client")
+    return client[0] if client else ""
