@@ -8,10 +8,12 @@ import { Tabs } from "@/ui/tabs";
 /** Each is a file in `routes/`, named `admin.<tab>.tsx`. */
 const TABS = [
   { value: "/admin/users", label: "Users" },
+  { value: "/admin/keys", label: "Keys" },
   { value: "/admin/secrets", label: "Secrets" },
   { value: "/admin/alerts", label: "Alerts" },
   { value: "/admin/defaults", label: "Defaults" },
   { value: "/admin/doctor", label: "Doctor" },
+  { value: "/admin/audit", label: "Audit" },
 ] as const;
 
 export function AdminPage() {

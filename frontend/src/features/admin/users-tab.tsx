@@ -2,13 +2,11 @@ import { KeyRound, Plus, Shield, Trash2, Users } from "lucide-react";
 import { useState } from "react";
 import { api, type Schemas } from "@/api/client";
 import { usePaged } from "@/api/queries";
-import { ROLES, type Role, useMe } from "@/api/session";
+import { type Role, useMe } from "@/api/session";
 import { NewPasswordFields, newPassword } from "@/features/auth/new-password";
-import { sentence } from "@/lib/format";
-import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
 import { Confirm, FormDialog } from "@/ui/dialog";
-import { SelectField, TextField } from "@/ui/fields";
+import { TextField } from "@/ui/fields";
 import type { FormValues } from "@/ui/form-values";
 import { Card } from "@/ui/layout";
 import { Menu, MenuItem, MenuSeparator } from "@/ui/menu";
@@ -16,14 +14,9 @@ import { Empty, Loaded, Notice } from "@/ui/states";
 import { type Column, Table } from "@/ui/table";
 import { toast } from "@/ui/toast";
 import { Time } from "@/ui/values";
+import { RoleBadge, RoleField } from "./roles";
 
 type User = Schemas["User"];
-
-const POWERS: Record<Role, string> = {
-  viewer: "Reads jobs, runs, logs and workers.",
-  operator: "Also defines, schedules, enqueues, pauses, cancels and retries.",
-  admin: "Also manages users, secrets and defaults, and runs commands on the workers.",
-};
 
 const COLUMNS: Column<User>[] = [
   {
@@ -33,9 +26,7 @@ const COLUMNS: Column<User>[] = [
   },
   {
     header: "Role",
-    cell: ({ role }) => (
-      <Badge tone={role === "admin" ? "accent" : "muted"}>{sentence(role)}</Badge>
-    ),
+    cell: ({ role }) => <RoleBadge of={role} />,
   },
   { header: "Added", from: "sm", cell: ({ createdAt }) => <Time at={createdAt} /> },
   { header: "Actions", unlabelled: true, align: "right", cell: (user) => <Actions user={user} /> },
@@ -87,20 +78,6 @@ export function UsersTab() {
         </FormDialog>
       )}
     </Card>
-  );
-}
-
-function RoleField({ initial }: { initial: Role }) {
-  const [role, setRole] = useState(initial);
-  return (
-    <SelectField
-      name="role"
-      label="Role"
-      hint={POWERS[role]}
-      options={ROLES.map((value) => ({ value, label: sentence(value) }))}
-      value={role}
-      onChange={(event) => setRole(event.target.value as Role)}
-    />
   );
 }
 
