@@ -74,7 +74,8 @@ async def test_no_credential_is_recorded(api, sql):
     await api.ok("POST", "users", {"email": "a@b.c", "password": "hush hush"})
     await api.ok("PATCH", "users/a@b.c", {"password": "hush hush hush"})
     token = (await api.ok("POST", "keys", {"name": "k", "role": "admin"}))["token"]
-    job = await api.job("http", config=config("hush"), payload={"db": {"password": "hush"}})
+    payload = {"db": {"password": "hush"}, "tell": "https://hooks.slack.com/services/hush"}
+    job = await api.job("http", config=config("hush"), payload=payload)
     change = {"config": config("hushhush"), "payload": "x" * 5000}
     await api.ok("PATCH", f"jobs/{job}", change, headers=bearer(token))
 

@@ -19,7 +19,8 @@ _CREDENTIAL = re.compile(
 )
 _REFERENCE = re.compile(r"\$\{secret:[^}]*\}")
 _URL_LOGIN = re.compile(r"(?<=://)[^/?#\s]*@")
-_URL_QUERY = re.compile(r"(://[^?\s]*\?)\S+")
+# Slack puts the credential of a webhook in the path.
+_URL_QUERY = re.compile(r"(://(?:hooks\.slack\.com/|[^?\s]*\?))\S+")
 
 _fields_in = msgspec.json.Decoder(dict[str, Raw]).decode
 # Numbers stay as they were written.
