@@ -1,7 +1,9 @@
 """Settings come from defaults, then a YAML file, then the environment, then flags."""
 
 import difflib
+import ipaddress
 import os
+import re
 import socket
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,6 +22,7 @@ PREFIX = "TASKFLOW_"
 
 Seconds = Annotated[float, Meta(ge=0)]
 PositiveSeconds = Annotated[float, Meta(gt=0)]
+PerMinute = Annotated[int, Meta(ge=0, le=1_000_000_000)]
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -36,6 +39,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     port: Annotated[int, Meta(ge=0, le=65535)] = 3001
     grpc_port: Annotated[int, Meta(ge=0, le=65535)] | None = None
     token_lifetime: PositiveSeconds = 12 * 3600
+    rate_limit: PerMinute = 3_000_000
+    anonymous_rate_limit: PerMinute = 1200
+    cors_origins: list[str] = []
+    trusted_proxies: list[str] = []
 
     app: str | None = None
     queues: list[Slug] = []
@@ -69,7 +76,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
 _TYPES = get_type_hints(Settings, include_extras=True)
 _DURATIONS = {"database_timeout", "token_lifetime", "lease", "drain_time"}
-_LISTS = {"queues", "http_allow"}
+_LISTS = {"queues", "http_allow", "cors_origins", "trusted_proxies"}
 _SCHEMES = {
     "database_url": ("postgres", "postgresql"),
     "redis_url": ("redis", "rediss", "valkey", "valkeys", "unix"),
@@ -136,9 +143,30 @@ def _parse(name: str, value: Any, source: str) -> Any:
         _check_url(str(value), _SCHEMES[name], source)
     try:
         with naming_the_field():
-            return msgspec.convert(value, _TYPES[name], strict=False, dec_hook=_absolute_path)
+            value = msgspec.convert(value, _TYPES[name], strict=False, dec_hook=_absolute_path)
+        return list(map(_ITEMS[name], value)) if name in _ITEMS else value
     except InvalidInput as error:
         raise InvalidInput(source, error.reason) from None
+
+
+def _origin(text: str) -> str:
+    """As a browser sends it."""
+    origin = text.lower().removesuffix("/")
+    if not re.fullmatch(r"\*|https?://([a-z0-9_.-]+|\[[0-9a-f:]+\])(:[0-9]+)?", origin):
+        raise InvalidInput("", f"{text!r} is not an origin such as https://app.example.com, or *")
+    return origin.removesuffix(":443" if origin.startswith("https") else ":80")
+
+
+def _network(text: str) -> str:
+    try:
+        return str(ipaddress.ip_network(text, strict=False))
+    except ValueError:
+        raise InvalidInput(
+            "", f"{text!r} is not an address or a network such as 10.0.0.0/8"
+        ) from None
+
+
+_ITEMS = {"cors_origins": _origin, "trusted_proxies": _network}
 
 
 def _check_url(url: str, schemes: tuple[str, ...], source: str) -> None:

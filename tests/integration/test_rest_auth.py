@@ -11,7 +11,9 @@ from tests.support.rest import PASSWORD, Api, bearer
 ADA = {"email": "ada@example.com", "password": PASSWORD}
 ROLES = ["viewer", "operator", "admin"]
 PUBLIC = {"health", "ready", "get_setup", "register", "login"}
-ADMINS_ONLY = "/doctor|/users|" "/keys|/audit|/alerts/rules|/secrets|/commands|/signing-secret|patch .*/config"
+ADMINS_ONLY = (
+    "/doctor|/users|/keys|/audit|/alerts/rules|/secrets|/commands|/signing-secret|patch .*/config"
+)
 
 
 async def log_in(api, **changes):

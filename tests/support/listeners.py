@@ -101,10 +101,14 @@ async def over_socket_io(url, token, *rooms):
 @contextlib.asynccontextmanager
 async def served(services):
     use_cases = build_use_cases(services)
-    app = with_gateway(create_app(use_cases), use_cases.feed)
+    origins = services.settings.cors_origins
+    app = with_gateway(create_app(use_cases, origins), use_cases, origins)
     with listen("127.0.0.1", 0) as listener:
         url, token = url_of(listener), use_cases.auth.local_token()
-        async with serving(app, listener), Api(url, token) as api:
+        async with (
+            serving(app, listener, services.settings.trusted_proxies),
+            Api(url, token) as api,
+        ):
             try:
                 yield SimpleNamespace(url=url, token=token, api=api, feed=use_cases.feed)
             finally:

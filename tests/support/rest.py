@@ -50,6 +50,11 @@ class Api(httpx.AsyncClient):
         definition = {"name": f"job-{secrets.token_hex(4)}", "handler": handler, **fields}
         return (await self.ok("POST", "jobs", definition))["name"]
 
+    async def key(self, role, name="program", **fields):
+        """Headers that carry a new key."""
+        key = await self.ok("POST", "keys", {"name": name, "role": role, **fields})
+        return bearer(key["token"])
+
     async def enqueue(self, job, **fields):
         return (await self.ok("POST", f"jobs/{job}/runs", fields))["id"]
 

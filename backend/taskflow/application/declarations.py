@@ -13,7 +13,7 @@ from taskflow.application.schedules import Schedules
 from taskflow.domain.errors import Conflict
 from taskflow.domain.jobs import Declaration, Job, redeclared, rescheduled
 from taskflow.domain.schedules import ScheduleDefinition
-from taskflow.domain.users import LOCAL_ADMIN
+from taskflow.domain.users import SYSTEM
 
 _DIGESTS_KEPT = 50
 
@@ -84,10 +84,10 @@ class Declarations:
         current = (await self._schedules.of_jobs([job.id])).get(job.id)
         if after:
             definition = rescheduled(current.definition if current else None, before, after)
-            await self._schedules.put(LOCAL_ADMIN, job.id, definition)
+            await self._schedules.put(SYSTEM, job.id, definition)
         elif current and current.status != "paused":
             # A paused one stays, or rolling this deploy back would undo the pause.
-            await self._schedules.remove(LOCAL_ADMIN, job.id)
+            await self._schedules.remove(SYSTEM, job.id)
 
     async def _find(self, declaration: Declaration) -> Job | None:
         job = await self._jobs.find(declaration.name)

@@ -22,7 +22,7 @@ from taskflow.domain.jobs import no_schedule
 from taskflow.domain.runs import MAX_BULK, Overrides, RunFilter, RunOptions
 from taskflow.domain.schedules import Backfill, BackfillRequest, Tick, TickOutcome
 from taskflow.domain.ticks import Firing, Span
-from taskflow.domain.users import LOCAL_ADMIN, Actor, Role
+from taskflow.domain.users import SYSTEM, Actor, Role
 
 log = logging.getLogger(__name__)
 
@@ -154,7 +154,7 @@ class Ticking:
             if firing.runs and state.timeline.definition.overlap == "replace"
         }
         if replaced:
-            await self._runs.cancel_matching(LOCAL_ADMIN, RunFilter(ids=tuple(replaced)))
+            await self._runs.cancel_matching(SYSTEM, RunFilter(ids=tuple(replaced)))
 
 
 def _decide(

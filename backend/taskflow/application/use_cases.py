@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from taskflow.application.alerts.rules import Alerts
 from taskflow.application.applying import Applying
+from taskflow.application.audit import Audit
 from taskflow.application.auth import Auth
 from taskflow.application.commands import Commands
 from taskflow.application.dead_letters import DeadLetterGroups
@@ -15,12 +16,13 @@ from taskflow.application.explaining import Explaining
 from taskflow.application.exporting import Exporting
 from taskflow.application.feed import Feed
 from taskflow.application.jobs import Jobs
+from taskflow.application.keys import Keys
 from taskflow.application.metrics import Metrics
 from taskflow.application.ports.durations import Durations
 from taskflow.application.ports.runs import Counters
 from taskflow.application.queues import Queues
+from taskflow.application.rate_limits import RateLimits
 from taskflow.application.replays import Replays
-from taskflow.application.results import Results
 from taskflow.application.runs import Runs
 from taskflow.application.schedules import Schedules
 from taskflow.application.secrets import Secrets
@@ -37,6 +39,9 @@ from taskflow.domain.workers import Readiness, Server
 class UseCases:
     auth: Auth
     users: Users
+    keys: Keys
+    audit: Audit
+    rate_limits: RateLimits
     jobs: Jobs
     schedules: Schedules
     ticking: Ticking
@@ -48,7 +53,6 @@ class UseCases:
     enqueuing: Enqueuing
     commands: Commands
     runs: Runs
-    results: Results
     explaining: Explaining
     groups: DeadLetterGroups
     replays: Replays

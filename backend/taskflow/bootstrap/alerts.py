@@ -19,6 +19,7 @@ def build_alerts(services: Services) -> Alerts:
         _delivering(services),
         services.results,
         services.database,
+        services.audit,
     )
 
 

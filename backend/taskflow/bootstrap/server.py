@@ -9,6 +9,8 @@ from taskflow.application.commands import Commands
 from taskflow.application.defaults import StoredDefaults
 from taskflow.application.exporting import Exporting
 from taskflow.application.feed import Feed
+from taskflow.application.keys import Keys
+from taskflow.application.rate_limits import RateLimits
 from taskflow.application.use_cases import UseCases
 from taskflow.application.users import Users
 from taskflow.application.workers import Workers
@@ -18,6 +20,7 @@ from taskflow.bootstrap.services import Services
 from taskflow.domain.workers import Server
 from taskflow.infrastructure.notation import JsonOrYaml
 from taskflow.infrastructure.postgres.durations import PostgresDurations
+from taskflow.infrastructure.postgres.key_store import PostgresKeyStore
 from taskflow.infrastructure.postgres.secret_store import PostgresSecretStore
 from taskflow.infrastructure.postgres.user_store import PostgresUserStore
 from taskflow.infrastructure.security import Argon2Passwords, JwtTokens
@@ -26,6 +29,10 @@ from taskflow.infrastructure.security import Argon2Passwords, JwtTokens
 def build_use_cases(services: Services) -> UseCases:
 
     users, passwords = PostgresUserStore(services.database), Argon2Passwords()
+    keys = PostgresKeyStore(services.database)
+    rate_limits = RateLimits(
+        services.throttle, services.settings.rate_limit, services.settings.anonymous_rate_limit
+    )
     auth = Auth(
         users,
         passwords,
@@ -33,6 +40,9 @@ def build_use_cases(services: Services) -> UseCases:
         services.throttle,
         services.installation.setup_token,
         services.settings.token_lifetime,
+        keys,
+        rate_limits,
+        services.audit,
     )
     notation = JsonOrYaml()
     exporting = Exporting(services.job_store, services.queue_store, services.schedules, notation)
@@ -44,27 +54,30 @@ def build_use_cases(services: Services) -> UseCases:
         services.queues,
         services.schedules,
         notation,
+        services.audit,
     )
     return UseCases(
         auth=auth,
-        users=Users(users, passwords),
+        users=Users(users, passwords, services.audit),
+        keys=Keys(keys, services.job_store, services.database, services.audit),
+        audit=services.audit,
+        rate_limits=rate_limits,
         jobs=services.jobs,
         schedules=services.schedules,
         ticking=services.ticking,
         queues=services.queues,
-        defaults=StoredDefaults(services.job_store),
+        defaults=StoredDefaults(services.job_store, services.audit),
         exporting=exporting,
         applying=applying,
         secrets=services.secrets,
         enqueuing=services.enqueuing,
         commands=Commands(services.enqueuing, services.jobs, services.queue_store),
         runs=services.runs,
-        results=services.results,
         explaining=services.explaining,
         groups=services.groups,
         replays=services.replays,
         alerts=build_alerts(services),
-        feed=Feed(services.transport, auth.authenticate),
+        feed=Feed(services.transport, auth.authenticate, services.runs),
         workers=Workers(services.workers),
         workflows=services.workflows,
         submitting=services.submitting,

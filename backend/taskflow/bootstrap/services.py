@@ -4,6 +4,7 @@ import msgspec
 
 from taskflow.application.admission import Admission
 from taskflow.application.aftermath import Aftermath
+from taskflow.application.audit import Audit
 from taskflow.application.catalog import Catalog
 from taskflow.application.dead_letters import DeadLetterGroups
 from taskflow.application.declarations import Declarations
@@ -33,6 +34,7 @@ from taskflow.infrastructure.embedded.home import attach
 from taskflow.infrastructure.handlers.http import HttpHandler
 from taskflow.infrastructure.postgres import schema
 from taskflow.infrastructure.postgres.alert_evidence import PostgresEvidence
+from taskflow.infrastructure.postgres.audit_store import PostgresAuditStore
 from taskflow.infrastructure.postgres.backlog import PostgresBacklog
 from taskflow.infrastructure.postgres.borrowing import PostgresBorrowing
 from taskflow.infrastructure.postgres.counters import PostgresCounters
@@ -126,6 +128,8 @@ class Services:
         self.counters = PostgresCounters(database)
         self.throttle = PostgresThrottle(database)
 
+        self.audit = Audit(PostgresAuditStore(database))
+        self.results = Results(self.reader)
         self.events = Events(self.transport, database)
         self.dispatcher = Dispatcher(self.transport)
         self.catalog = Catalog(self.job_store, self.queue_store)
@@ -158,11 +162,12 @@ class Services:
             self.dispatcher,
             self.events,
             progression,
+            self.results,
+            self.audit,
         )
         self.submitting = Submitting(workflows, self.catalog, self.enqueuing, inserting)
-        self.workflows = Workflows(workflows, database, self.reader, self.runs)
+        self.workflows = Workflows(workflows, database, self.reader, self.runs, self.audit)
         self.step_results = StepResults(workflows, self.reader, self.runs)
-        self.results = Results(self.reader)
         self.explaining = Explaining(
             PostgresStandings(database),
             self.results,
@@ -174,7 +179,13 @@ class Services:
         self.groups = DeadLetterGroups(self.dead_letters)
         self.replay_store = PostgresReplayStore(database)
         self.replays = Replays(
-            self.replay_store, self.groups, self.job_store, self.runs, database, self.dispatcher
+            self.replay_store,
+            self.groups,
+            self.job_store,
+            self.runs,
+            database,
+            self.dispatcher,
+            self.audit,
         )
         self.schedules = Schedules(
             self.schedule_store,
@@ -184,9 +195,16 @@ class Services:
             self.admission,
             self.dispatcher,
             self.events,
+            self.audit,
         )
         self.jobs = Jobs(
-            self.job_store, self.queue_store, self.runs, self.admission, self.schedules, self.events
+            self.job_store,
+            self.queue_store,
+            self.runs,
+            self.admission,
+            self.schedules,
+            self.events,
+            self.audit,
         )
         self.ticking = Ticking(
             self.schedule_store,
@@ -199,13 +217,20 @@ class Services:
             PostgresEvidence(database),
         )
         self.queues = Queues(
-            self.queue_store, self.job_store, self.counters, self.runs, self.admission, self.events
+            self.queue_store,
+            self.job_store,
+            self.counters,
+            self.runs,
+            self.admission,
+            self.events,
+            self.audit,
         )
         self.secrets = Secrets(
             PostgresSecretStore(database),
             self.job_store,
             AesCipher(settings.secret_key, settings.home),
             installation.callback_secret,
+            self.audit,
         )
         self.http = HttpHandler(settings.http_allow, self.secrets, installation.id)
         self.declarations = Declarations(self.job_store, self.jobs, self.schedules, self.executors)

@@ -42,6 +42,8 @@ _SECTIONS = {
         "config": "config",
         "users": "people",
         "doctor": "doctor",
+        "keys": "keys",
+        "audit": "audit",
     },
     "Definitions as files": {
         "export": "files",

@@ -104,6 +104,7 @@ class JobFilter(Document):
     q: str | None = None
     status: JobStatus | None = None
     queue: str | None = None
+    ids: tuple[int, ...] | None = None
 
 
 def found(job: Job | None, reference: str) -> Job:

@@ -38,6 +38,8 @@ def check_queue_change(actor: Actor, *versions: QueueDefinition) -> None:
 
 
 def check_run_options(actor: Actor, job: JobDefinition, options: RunOptions) -> None:
+    if options.queue not in (None, job.queue):
+        actor.require(Role.OPERATOR, "send a run to another queue than its job's")
     if names_in(options.callbacks):
         actor.require(Role.ADMIN, "use a secret in a callback")
     is_moved = options.queue not in (None, job.queue) or options.host not in (None, job.host)

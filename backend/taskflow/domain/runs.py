@@ -242,3 +242,4 @@ class RunFilter(Value, frozen=True):
     until: datetime | None = None
     key: str | None = None
     group: str | None = None
+    job_ids: tuple[int, ...] | None = None

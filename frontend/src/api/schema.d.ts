@@ -104,6 +104,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListAuditEntries
+         * @description Who changed what, newest first.
+         */
+        get: operations["list_audit_entries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/auth/login": {
         parameters: {
             query?: never;
@@ -692,6 +712,51 @@ export interface paths {
         put?: never;
         post?: never;
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListKeys
+         * @description Newest first, with those that have expired or were revoked.
+         */
+        get: operations["list_keys"];
+        put?: never;
+        /**
+         * CreateKey
+         * @description The answer holds its token, which cannot be read again.
+         */
+        post: operations["create_key"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/keys/{key}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** GetKey */
+        get: operations["get_key"];
+        put?: never;
+        post?: never;
+        /**
+         * RevokeKey
+         * @description Its next request is refused, and its open streams end.
+         */
+        delete: operations["revoke_key"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1533,6 +1598,10 @@ export interface components {
             /** @default null */
             email?: string | null;
             id: string;
+            /** @default null */
+            jobIds?: string[] | null;
+            /** @default null */
+            key?: string | null;
             role: components["schemas"]["Role"];
         };
         /** Affected */
@@ -1589,6 +1658,21 @@ export interface components {
             daily: components["schemas"]["Bucket"][];
             perMinute: components["schemas"]["Bucket"][];
         };
+        /** ApiKey */
+        ApiKey: {
+            createdAt: string;
+            createdBy: string;
+            expiresAt: string | null;
+            hint: string;
+            id: string;
+            jobs: string[] | null;
+            lastUsedAt: string | null;
+            name: string;
+            revokedAt: string | null;
+            role: components["schemas"]["Role"];
+            /** @enum {unknown} */
+            status: "active" | "expired" | "revoked";
+        };
         /** Applied */
         Applied: {
             created: number;
@@ -1619,6 +1703,17 @@ export interface components {
             traceback: string | null;
             worker: string | null;
             workerId: string;
+        };
+        /** AuditEntry */
+        AuditEntry: {
+            action: string;
+            actor: string;
+            actorId: string;
+            after: unknown;
+            at: string;
+            before: unknown;
+            id: string;
+            subject: string;
         };
         /** Backfill */
         Backfill: {
@@ -1829,6 +1924,22 @@ export interface components {
             startedAt: string;
             subject: string;
         };
+        /** IssuedKey */
+        IssuedKey: {
+            createdAt: string;
+            createdBy: string;
+            expiresAt: string | null;
+            hint: string;
+            id: string;
+            jobs: string[] | null;
+            lastUsedAt: string | null;
+            name: string;
+            revokedAt: string | null;
+            role: components["schemas"]["Role"];
+            /** @enum {unknown} */
+            status: "active" | "expired" | "revoked";
+            token: string;
+        };
         /** Job */
         Job: {
             /** @default null */
@@ -2006,6 +2117,16 @@ export interface components {
              */
             version?: 1;
         };
+        /** NewKey */
+        NewKey: {
+            /** @default null */
+            expiresAt?: string | null;
+            /** @default null */
+            jobs?: string[] | null;
+            name: string;
+            /** @default viewer */
+            role?: components["schemas"]["Role"];
+        };
         /** NewUser */
         NewUser: {
             email: string;
@@ -2059,6 +2180,18 @@ export interface components {
         /** Page[AlertRule] */
         Page_AlertRule_: {
             items: components["schemas"]["AlertRule"][];
+            /** @default null */
+            nextCursor: string | null;
+        };
+        /** Page[ApiKey] */
+        Page_ApiKey_: {
+            items: components["schemas"]["ApiKey"][];
+            /** @default null */
+            nextCursor: string | null;
+        };
+        /** Page[AuditEntry] */
+        Page_AuditEntry_: {
+            items: components["schemas"]["AuditEntry"][];
             /** @default null */
             nextCursor: string | null;
         };
@@ -3213,6 +3346,51 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Analytics"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_audit_entries: {
+        parameters: {
+            query?: {
+                /** @description Whole words of the actor, the action or the subject. */
+                q?: string | null;
+                /** @description An `actor` or `actorId`. */
+                actor?: string | null;
+                /** @description `job.update`, or `job`. */
+                action?: string | null;
+                /** @description A name, or a run's ID. */
+                subject?: string | null;
+                /** @description At or after. */
+                since?: string | null;
+                /** @description Before. */
+                until?: string | null;
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_AuditEntry_"];
                 };
             };
             /** @description An error. */
@@ -4401,6 +4579,133 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Page_Tick_"];
                 };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_keys: {
+        parameters: {
+            query?: {
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_ApiKey_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_key: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewKey"];
+            };
+        };
+        responses: {
+            /** @description Document created, URL follows */
+            201: {
+                headers: {
+                    "Cache-Control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssuedKey"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_key: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiKey"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_key: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, nothing follows */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description An error. */
             default: {

@@ -2,13 +2,16 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TypeAlias, TypeVar
+from urllib.parse import unquote
 
 import grpc
 from google.protobuf.message import Message
 
 from taskflow.api.grpc.decoding import parse
 from taskflow.api.grpc.problems import status_for
-from taskflow.domain.errors import InvalidInput, Unauthenticated
+from taskflow.domain.errors import InvalidInput
+from taskflow.domain.runs import Overrides
+from taskflow.domain.tracing import traced
 
 M = TypeVar("M", bound=Message)
 Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
@@ -19,14 +22,21 @@ class Call:
         self.error_metadata: dict[str, str] = {}
         """Goes into the ErrorInfo, should the call fail."""
         self._context = context
+        self._metadata = {name: str(value) for name, value in context.invocation_metadata() or ()}
 
     @property
-    def token(self) -> str:
-        metadata = dict(self._context.invocation_metadata() or ())
-        scheme, _, token = str(metadata.get("authorization", "")).partition(" ")
-        if scheme.lower() != "bearer":
-            raise Unauthenticated("send a token in the metadata `authorization: Bearer <token>`")
-        return token.strip()
+    def token(self) -> str | None:
+        scheme, _, token = self._metadata.get("authorization", "").partition(" ")
+        return token.strip() if scheme.lower() == "bearer" else None
+
+    @property
+    def address(self) -> str:
+        """A peer is written as `ipv4:127.0.0.1:5000` or `ipv6:%5B::1%5D:5000`."""
+        return unquote(self._context.peer()).partition(":")[2].rpartition(":")[0].strip("[]")
+
+    @property
+    def trace(self) -> Overrides:
+        return traced(self._metadata.get("traceparent"), self._metadata.get("tracestate"))
 
     async def receive(self, kind: type[M]) -> M:
         data = await self._context.read()

@@ -29,14 +29,15 @@ class Service:
         job, key = decoding.text(request.job, "job"), decoding.idempotency_key(request)
         with within("run"):
             options, payload = decoding.run_request(request.run).checked()
-        receipt = await self._use.enqueuing.enqueue(actor, job, [Order(options, [payload])], key)
-        run = receipt.as_run() or await self._use.runs.show(actor, str(receipt.ids[0]))
-        return encode(run, pb.Run)
+        receipt = await self._use.enqueuing.enqueue(
+            actor, job, [Order(options, [payload], call.trace)], key
+        )
+        return encode(await self._use.runs.of_receipt(receipt), pb.Run)
 
     async def enqueue_stream(self, call: Call) -> None:
         async def commit(batch: Batch) -> list[int]:
             # Each time, since a stream may outlast its user's role.
-            actor = await self._actor(call)
+            actor = await self._use.auth.authenticate(call.token or "")
             enqueuing = self._use.enqueuing
             return (await enqueuing.enqueue_requests(actor, batch.job, batch.runs, batch.key)).ids
 
@@ -56,11 +57,11 @@ class Service:
         return encode(await self._use.runs.show(actor, decoding.text(request.id, "id")), pb.Run)
 
     async def list_runs(self, call: Call) -> pb.ListRunsResponse:
-        await self._actor(call)
+        actor = await self._actor(call)
         request = await call.receive(pb.ListRunsRequest)
         paging = decoding.paging(request, default_limit=50)
         where = await self._use.jobs.run_filter(decoding.selection(request))
-        page = await self._use.runs.page(where, paging.cursor, paging.limit)
+        page = await self._use.runs.page(actor, where, paging.cursor, paging.limit)
         return encode(page, pb.ListRunsResponse)
 
     async def cancel_run(self, call: Call) -> pb.Run:
@@ -76,20 +77,24 @@ class Service:
         return encode(run, pb.Run)
 
     async def get_queue(self, call: Call) -> pb.Queue:
-        await self._actor(call)
+        actor = await self._actor(call)
         request = await call.receive(pb.GetQueueRequest)
-        return encode(await self._use.queues.show(decoding.text(request.name, "name")), pb.Queue)
+        return encode(
+            await self._use.queues.show(actor, decoding.text(request.name, "name")), pb.Queue
+        )
 
     async def list_queues(self, call: Call) -> pb.ListQueuesResponse:
-        await self._actor(call)
+        actor = await self._actor(call)
         paging = decoding.paging(await call.receive(pb.ListQueuesRequest), default_limit=100)
-        page = await self._use.queues.page(paging.cursor, paging.limit)
+        page = await self._use.queues.page(actor, paging.cursor, paging.limit)
         return encode(page, pb.ListQueuesResponse)
 
     async def watch(self, call: Call) -> None:
         await self._actor(call)
         request = await call.receive(pb.WatchRequest)
-        subscription = await self._use.feed.subscribe(call.token, request.rooms or [EVERYTHING])
+        subscription = await self._use.feed.subscribe(
+            call.token or "", request.rooms or [EVERYTHING]
+        )
         try:
             await call.send(pb.Event(subscribed=pb.Event.Subscribed()))
             while True:
@@ -106,4 +111,4 @@ class Service:
         return True
 
     async def _actor(self, call: Call) -> Actor:
-        return await self._use.auth.authenticate(call.token)
+        return await self._use.auth.admit(call.token, call.address)

@@ -3,13 +3,14 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any
 
 import msgspec
 import socketio
 
+from taskflow.application.auth import Auth
 from taskflow.application.feed import Feed
 from taskflow.application.subscription import Subscription
 from taskflow.domain.documents import Document, convert
@@ -63,7 +64,8 @@ class _Wire:
 
 
 class Gateway:
-    def __init__(self, feed: Feed) -> None:
+    def __init__(self, auth: Auth, feed: Feed, origins: Sequence[str]) -> None:
+        self._auth = auth
         self._feed = feed
         self._server = socketio.AsyncServer(
             async_mode="asgi",
@@ -71,15 +73,14 @@ class Gateway:
             # In order, and one at a time.
             async_handlers=False,
             max_http_buffer_size=_MAX_MESSAGE,
-            # No cookie is a credential, so a page of another origin gains nothing by connecting.
-            cors_allowed_origins=[],
+            cors_allowed_origins=partial(_is_allowed, origins),
             logger=_library_log,
             engineio_logger=_library_log,
         )
         self._server.on("connect", self._connect)
         self._server.on("disconnect", self._disconnect)
-        self._server.on("subscribe", partial(self._move, Subscription.join))
-        self._server.on("unsubscribe", partial(self._move, Subscription.leave))
+        self._server.on("subscribe", partial(self._move, feed.join))
+        self._server.on("unsubscribe", partial(self._move, _leave))
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         wire = _Wire(receive, send)
@@ -95,6 +96,8 @@ class Gateway:
         try:
             if not isinstance(token, str) or not token.isascii():
                 raise Unauthenticated("send a token as `auth: {token}`")
+            address, _port = environ["asgi.scope"]["client"]
+            await self._auth.admit(token, address)
             subscription = await self._feed.subscribe(token)
         except TaskFlowError as error:
             raise socketio.exceptions.ConnectionRefusedError(str(error), _plain(error)) from None
@@ -105,9 +108,9 @@ class Gateway:
     async def _disconnect(self, sid: str, _reason: str) -> None:
         self._release(self._wire(sid))
 
-    def _move(
+    async def _move(
         self,
-        move: Callable[[Subscription, str], None],
+        move: Callable[[Subscription, str], Awaitable[None]],
         sid: str,
         request: object = None,
         *_: object,
@@ -116,7 +119,7 @@ class Gateway:
         try:
             if (subscription := self._wire(sid).subscription) is None:
                 raise Unauthenticated("this connection has ended")
-            move(subscription, convert(request, _RoomRequest).room)
+            await move(subscription, convert(request, _RoomRequest).room)
         except TaskFlowError as error:
             return {"ok": False, "error": _plain(error)}
         return {"ok": True}
@@ -143,6 +146,16 @@ class Gateway:
         if wire.subscription:
             self._feed.unsubscribe(wire.subscription)
         wire.pump = wire.subscription = None
+
+
+async def _leave(subscription: Subscription, room: str) -> None:
+    subscription.leave(room)
+
+
+def _is_allowed(origins: Sequence[str], origin: str | None, environ: dict[str, Any]) -> bool:
+    """The server's own pages always are, by either scheme, since a proxy may end TLS."""
+    own = environ.get("HTTP_X_FORWARDED_HOST") or environ.get("HTTP_HOST")
+    return "*" in origins or origin in (*origins, f"http://{own}", f"https://{own}")
 
 
 def _plain(error: TaskFlowError) -> Any:

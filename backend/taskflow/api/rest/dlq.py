@@ -36,7 +36,7 @@ async def list_dead_letters(
 ) -> Page[RunSummary]:
     chosen = convert({"job": job, "queue": queue, "group": group, "all": True}, Selection)
     where = await _dead_letters(request, chosen)
-    return await request.use.runs.page(where, cursor, limit)
+    return await request.use.runs.page(request.user, where, cursor, limit)
 
 
 @post("/dlq/retry", status_code=200)

@@ -13,7 +13,7 @@ from taskflow.domain.runs import Affected
 
 @get("/queues")
 async def list_queues(request: Call, cursor: Cursor = None, limit: Limit = 100) -> Page[QueueStats]:
-    return await request.use.queues.page(cursor, limit)
+    return await request.use.queues.page(request.user, cursor, limit)
 
 
 @post("/queues")
@@ -23,7 +23,7 @@ async def create_queue(request: Call, data: JSONBody[QueueDefinition]) -> QueueS
 
 @get("/queues/{queue:str}")
 async def get_queue(request: Call, queue: FromPath[str]) -> QueueStats:
-    return await request.use.queues.show(queue)
+    return await request.use.queues.show(request.user, queue)
 
 
 @patch("/queues/{queue:str}")

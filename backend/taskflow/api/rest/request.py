@@ -14,7 +14,6 @@ from taskflow.domain.errors import InvalidInput
 from taskflow.domain.payloads import MAX_PAYLOAD_BYTES, decode_document
 from taskflow.domain.runs import Overrides
 from taskflow.domain.tracing import traced
-from taskflow.domain.users import Actor
 from taskflow.domain.users import Actor, Role
 
 # Room for the largest payload, so that one a little too large is told so by name.

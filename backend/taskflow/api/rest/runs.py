@@ -58,13 +58,13 @@ async def list_runs(
     request: Call, where: Where, cursor: Cursor = None, limit: Limit = 50
 ) -> Page[RunSummary]:
     """Newest first."""
-    return await request.use.runs.page(where, cursor, limit)
+    return await request.use.runs.page(request.user, where, cursor, limit)
 
 
 @get("/runs.csv", dependencies=_FILTERED, responses=_file_of(CSV, "A row for each run."))
 async def export_runs(request: Call, where: Where) -> Stream:
     """Every run that matches, newest first, for a spreadsheet."""
-    return await runs_file(partial(request.use.runs.page, where, limit=_FILE_PAGE))
+    return await runs_file(partial(request.use.runs.page, request.user, where, limit=_FILE_PAGE))
 
 
 @get("/runs/{run:str}")
@@ -82,8 +82,7 @@ async def get_result(
         QueryParameter(name="waitMs", ge=0, le=60_000, description="How long to wait for the end."),
     ] = 0,
 ) -> RunResult:
-    results = request.use.results
-    return await (results.wait(run, wait_ms / 1000) if wait_ms else results.current(run))
+    return await request.use.runs.result(request.user, run, wait_ms / 1000)
 
 
 @get("/runs/{run:str}/logs")
@@ -95,13 +94,13 @@ async def get_logs(
     ] = None,
     limit: Annotated[int, QueryParameter(ge=1, le=10_000)] = 1000,
 ) -> Page[LogLine]:
-    return await request.use.runs.logs(run, cursor, limit)
+    return await request.use.runs.logs(request.user, run, cursor, limit)
 
 
 @get("/runs/{run:str}/logs.txt", responses=_file_of(TEXT, "The log as it was written."))
 async def download_log(request: Call, run: RunId) -> Stream:
     """The whole log, of every attempt."""
-    return await log_file(run, partial(request.use.runs.logs, run, limit=_FILE_PAGE))
+    return await log_file(run, partial(request.use.runs.logs, request.user, run, limit=_FILE_PAGE))
 
 
 @post("/runs/{run:str}/cancel", status_code=200)

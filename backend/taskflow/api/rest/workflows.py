@@ -52,7 +52,7 @@ async def list_workflows(
     limit: Limit = 50,
 ) -> Page[WorkflowSummary]:
     """Newest first."""
-    return await request.use.workflows.page(status, cursor, limit)
+    return await request.use.workflows.page(request.user, status, cursor, limit)
 
 
 @get("/workflows/{workflow:str}")
@@ -64,7 +64,7 @@ async def get_workflow(
         QueryParameter(name="waitMs", ge=0, le=60_000, description="How long to wait for the end."),
     ] = 0,
 ) -> Workflow:
-    return await request.use.workflows.wait(workflow, wait_ms / 1000)
+    return await request.use.workflows.show(request.user, workflow, wait_ms / 1000)
 
 
 @post("/workflows/{workflow:str}/cancel", status_code=200)
@@ -91,6 +91,7 @@ async def get_step_results(
     limit: Limit = 100,
 ) -> Page[StepResult]:
     """In the order of the payloads. A page of large results may hold fewer than `limit`."""
+    await request.use.workflows.check_reaches(request.user, workflow)
     return await request.use.step_results.of_step(workflow, step, cursor, limit, unsuccessful)
 
 

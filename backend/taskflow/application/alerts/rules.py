@@ -7,6 +7,7 @@ import msgspec
 
 from taskflow.application.alerts.delivering import DELIVERY_JOBS, Delivering
 from taskflow.application.alerts.watching import Watching
+from taskflow.application.audit import Audit
 from taskflow.application.paging import id_cursor, page_of, text_cursor
 from taskflow.application.ports.alerts import AlertRuleStore, IncidentStore
 from taskflow.application.ports.definitions import JobStore, Transactions
@@ -32,6 +33,7 @@ class Alerts:
         delivering: Delivering,
         results: Results,
         database: Transactions,
+        audit: Audit,
     ) -> None:
         self._rules = rules
         self._incidents = incidents
@@ -40,6 +42,7 @@ class Alerts:
         self._delivering = delivering
         self._results = results
         self._database = database
+        self._audit = audit
 
     async def incidents(
         self, status: IncidentStatus | None, cursor: str | None, limit: int
@@ -112,6 +115,9 @@ class Alerts:
             await self._rules.remove(old.name)
         elif new and not await self._rules.add(new, job_id):
             raise Conflict(f"an alert rule named {new.name!r} already exists")
+        verb = "update" if old and new else "remove" if old else "create"
+        name = next(rule.name for rule in (new, old) if rule)
+        await self._audit.record(actor, f"alert.{verb}", name, _audited(old), _audited(new))
 
     async def _job_named(self, reference: str, old: AlertRule | None) -> tuple[int, str]:
         job = await self._jobs.find(reference)
@@ -129,3 +135,10 @@ class Alerts:
         if rule is None:
             raise NotFound(f"there is no alert rule {name[:100]!r}")
         return rule
+
+
+def _audited(rule: AlertRuleDefinition | None) -> dict[str, Any] | None:
+    if rule is None:
+        return None
+    fields = msgspec.structs.fields(AlertRuleDefinition)
+    return {field.encode_name: getattr(rule, field.name) for field in fields}

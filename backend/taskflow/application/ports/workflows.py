@@ -87,6 +87,10 @@ class WorkflowStore(Protocol):
     async def steps(self, workflow_id: int) -> list[Step]: ...
 
     async def page(
-        self, status: WorkflowStatus | None, before: int | None, limit: int
+        self,
+        status: WorkflowStatus | None,
+        before: int | None,
+        limit: int,
+        job_ids: Sequence[int] | None,
     ) -> list[WorkflowSummary]:
         """Newest first."""

@@ -18,6 +18,7 @@ import uvloop
 
 from taskflow.api.realtime.mount import with_gateway
 from taskflow.api.server import listen, serving, url_of
+from taskflow.application.rate_limits import SHARE_INTERVAL
 from taskflow.application.use_cases import UseCases
 from taskflow.bootstrap.background import background_loops
 from taskflow.bootstrap.server import build_use_cases
@@ -112,17 +113,18 @@ async def _serve(
         loops = [
             *background_loops(services),
             Loop("embedded servers", lambda: asyncio.to_thread(embedded.revive), 1),
+            Loop("rate limits", use_cases.rate_limits.share, SHARE_INTERVAL),
             Loop("local token", renew_token, 3600),
         ]
         await stack.enter_async_context(running(loops))
 
         # The API outlasts the worker, since a draining handler may still call it.
         api = await stack.enter_async_context(contextlib.AsyncExitStack())
-        building = asyncio.create_task(asyncio.to_thread(_create_app, use_cases))
+        building = asyncio.create_task(asyncio.to_thread(_create_app, use_cases, settings))
         ready = None
         if with_worker:
             ready = await stack.enter_async_context(working(services, shutdown, reload=reload))
-        await api.enter_async_context(serving(await building, listener))
+        await api.enter_async_context(serving(await building, listener, settings.trusted_proxies))
         if grpc:
             await api.enter_async_context(grpc.serving(use_cases))
         gc.freeze()  # Or a burst of ticks spends half its time collecting over the imports.
@@ -132,11 +134,12 @@ async def _serve(
         await shutdown.asked.wait()
 
 
-def _create_app(use_cases: UseCases) -> object:
+def _create_app(use_cases: UseCases, settings: Settings) -> object:
     """Importing Litestar takes as long as starting an executor, so the two overlap."""
     from taskflow.api.rest.app import create_app
 
-    return with_gateway(create_app(use_cases), use_cases.feed)
+    origins = settings.cors_origins
+    return with_gateway(create_app(use_cases, origins), use_cases, origins)
 
 
 def _greet(

@@ -95,6 +95,8 @@ class PostgresJobStore:
             matches = matches.where(name.icontains(where.q, autoescape=True))
         if where.status:
             matches = matches.where(jobs.c.paused == (where.status == "paused"))
+        if where.ids is not None:
+            matches = matches.where(among(jobs.c.id, where.ids))
         if where.queue:
             matches = matches.where(jobs.c.queue == where.queue)
         return await self._fetch(matches.order_by(jobs.c.name).offset(offset).limit(limit))

@@ -79,6 +79,8 @@ def _statuses(table: Table, where: RunFilter) -> list[RunStatus]:
 def _kind(rows: FromClause, where: RunFilter) -> list[ColumnElement[bool]]:
     equal = {"job_id": where.job_id, "queue": where.queue}
     found = [rows.c[name] == value for name, value in equal.items() if value is not None]
+    if where.job_ids is not None:
+        found.append(among(rows.c.job_id, where.job_ids))
     return [*found, rows.c.status.in_(where.statuses)] if where.statuses else found
 
 
@@ -135,7 +137,7 @@ class Search:
     def _look_up(self) -> list[Select[Any]]:
         where, run = self.where, finished_runs.c
         statuses = _statuses(finished_runs, where)
-        if where.job_id is None and where.queue is None:
+        if where.job_id is None and where.queue is None and where.job_ids is None:
             if not where.statuses:
                 return [self._first(self._finished(), run.id)]
             if RunStatus.SUCCEEDED not in statuses:

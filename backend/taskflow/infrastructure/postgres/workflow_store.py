@@ -22,6 +22,7 @@ from taskflow.domain.workflows import (
     WorkflowSummary,
 )
 from taskflow.infrastructure.postgres.database import Database
+from taskflow.infrastructure.postgres.expressions import among
 from taskflow.infrastructure.postgres.fragments import MOVED, STEPS_GATE, moved_runs, onwards
 from taskflow.infrastructure.postgres.tables.definitions import jobs
 from taskflow.infrastructure.postgres.tables.runs import runs
@@ -234,11 +235,21 @@ class PostgresWorkflowStore:
         return found[0] if found else None
 
     async def page(
-        self, status: WorkflowStatus | None, before: int | None, limit: int
+        self,
+        status: WorkflowStatus | None,
+        before: int | None,
+        limit: int,
+        job_ids: Sequence[int] | None,
     ) -> list[WorkflowSummary]:
         rows = select(workflows).order_by(workflows.c.id.desc()).limit(limit)
         if status:
             rows = rows.where(workflows.c.status == status)
+        if job_ids is not None:
+            step = workflow_steps.c
+            others = select(step.key).where(
+                step.workflow_id == workflows.c.id, ~among(step.job_id, job_ids)
+            )
+            rows = rows.where(~others.exists())
         if before is not None:
             rows = rows.where(workflows.c.id < before)
         return await self._summaries(rows)

@@ -7,12 +7,14 @@ from taskflow.domain.diagnosis import Diagnosis
 from taskflow.domain.users import Actor, Login, Session
 from taskflow.domain.workers import Server
 from taskflow.sdk.client.alerts import Alerts
+from taskflow.sdk.client.audit import AuditLog
 from taskflow.sdk.client.commands import Commands
 from taskflow.sdk.client.config import Config
 from taskflow.sdk.client.dead_letters import DeadLetters
 from taskflow.sdk.client.events import EventStream
 from taskflow.sdk.client.files import Files
 from taskflow.sdk.client.jobs import Jobs
+from taskflow.sdk.client.keys import Keys
 from taskflow.sdk.client.people import Users
 from taskflow.sdk.client.queues import Queues
 from taskflow.sdk.client.runs import Runs
@@ -50,6 +52,8 @@ class Client:
         self.config = Config(self._http)
         self.files = Files(self._http)
         self.users = Users(self._http)
+        self.keys = Keys(self._http)
+        self.audit = AuditLog(self._http)
 
     def login(self, email: str, password: str) -> Session:
         """From here on, this client acts as that user."""

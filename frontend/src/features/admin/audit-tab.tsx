@@ -16,7 +16,7 @@ type Entry = Schemas["AuditEntry"];
 
 const route = getRouteApi("/admin/audit");
 
-const KINDS = "job schedule queue run workflow replay user key secret defaults".split(" ");
+const KINDS = "job schedule queue run workflow replay user key secret alert defaults".split(" ");
 
 /** The fields that an update changed, or how many runs a bulk action reached. */
 function summary({ before, after }: Entry) {
