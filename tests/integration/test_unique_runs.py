@@ -118,3 +118,31 @@ async def test_an_expiry_counts_from_the_due_time_and_spares_a_running_run(api, 
 )
 async def test_options_that_contradict_each_other_are_refused(api, job, body, field):
     assert await api.refusal("POST", "jobs/job/runs", body) == (422, field)
+
+
+async def test_an_expired_run_stands_for_no_other(api, job):
+    for key in ({"uniqueKey": "k"}, {"debounceMs": HOUR}):
+        late = await api.enqueue(job, expiresAt=PAST, **key)
+        assert await api.enqueue(job, **key) != late
+
+
+async def test_expiry_passes_over_a_run_that_an_open_transaction_holds(api, services, sql, job):
+    held, other = [await api.enqueue(job, expiresAt=PAST) for _ in range(2)]
+    async with sql.transaction():
+        await sql.execute("UPDATE taskflow.runs SET expires_at = NULL WHERE id = $1", int(held))
+        await services.runs.expire()
+    assert await api.ids("runs", status="cancelled") == [other]
+
+
+@pytest.mark.parametrize(("first", "last"), [("one", "two"), ("one", None), (None, "two")])
+async def test_a_debounced_run_keeps_its_host(api, job, first, last):
+    run = await api.enqueue(job, debounceMs=HOUR, host=first)
+    assert await api.enqueue(job, debounceMs=HOUR, host=last) == run
+    assert (await api.ok("GET", f"runs/{run}"))["overrides"].get("host") == first
+
+
+async def test_a_step_that_waits_for_its_parents_is_no_queues_oldest_wait(api, sql, job):
+    steps = [{"job": job, "name": "a", "delayMs": HOUR}, {"job": job, "name": "b", "after": ["a"]}]
+    await api.ok("POST", "workflows", {"name": "slow", "steps": steps})
+    await sql.execute("UPDATE taskflow.runs SET ready_at = now() - interval '1 hour'")
+    assert not (await api.ok("GET", "queues/default"))["oldestWaitMs"]

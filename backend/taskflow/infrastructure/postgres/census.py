@@ -13,12 +13,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from sqlalchemy import Executable, Select, func, literal, null, select, union_all
+from sqlalchemy import Executable, Select, case, func, literal, null, select, union_all
 
 from taskflow.application.ports.runs import QueueLoad
 from taskflow.domain.errors import Unavailable
 from taskflow.domain.runs import FINISHED, RunStatus
 from taskflow.infrastructure.postgres.database import Database
+from taskflow.infrastructure.postgres.fragments import STEPS_GATE
 from taskflow.infrastructure.postgres.tables.counters import counter_deltas, counter_rollups
 from taskflow.infrastructure.postgres.tables.runs import runs
 
@@ -37,7 +38,8 @@ _UNFINISHED = select(
     runs.c.status,
     func.count(),
     literal(0),
-    func.now() - func.min(runs.c.ready_at),
+    # A step that waits for its parents is not due yet.
+    func.now() - func.min(case((runs.c.gate == STEPS_GATE, func.now()), else_=runs.c.ready_at)),
 ).group_by(runs.c.job_id, runs.c.queue, runs.c.status)
 
 

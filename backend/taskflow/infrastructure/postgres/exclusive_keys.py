@@ -16,17 +16,26 @@ DO UPDATE SET run_id = CASE WHEN excluded.run_id = 0 THEN old.run_id ELSE exclud
 RETURNING job_id, debounces, key, run_id
 """
 
-_UNFINISHED = "SELECT id FROM taskflow.runs WHERE id = ANY($1::bigint[])"
+# An expired run only awaits its cancellation, so it can stand for no other.
+_IN_TIME = "coalesce(expires_at > statement_timestamp(), true)"
+
+_UNFINISHED = f"""
+SELECT id FROM taskflow.runs WHERE id = ANY($1::bigint[]) AND (status = 'running' OR {_IN_TIME})
+"""
 
 # It keeps its queue, host and priority. A command's arguments are in its overrides.
-_POSTPONE = """
+_POSTPONE = f"""
 UPDATE taskflow.runs SET (payload, overrides, due_at, expires_at) = (
-    SELECT ($2::text[])[place], ($6::text[])[place], due,
+    SELECT ($2::text[])[place], CASE
+            WHEN host IS NOT DISTINCT FROM own::jsonb -> 'host' THEN own
+            ELSE (coalesce(own::jsonb, '{{}}') || jsonb_build_object('host', host))::text
+        END, due,
         coalesce(($5::timestamptz[])[place], due + ($4::bigint[])[place] * interval '1 ms')
     FROM width_bucket(id, $1::bigint[]) AS place,
-        LATERAL (SELECT statement_timestamp() + ($3::bigint[])[place] * interval '1 ms' AS due) AS t
+        LATERAL (SELECT statement_timestamp() + ($3::bigint[])[place] * interval '1 ms') AS t (due),
+        LATERAL (SELECT ($6::text[])[place], overrides::jsonb -> 'host') AS kept (own, host)
 )
-WHERE id = ANY($1::bigint[]) AND status = 'delayed' AND attempt = 0
+WHERE id = ANY($1::bigint[]) AND status = 'delayed' AND attempt = 0 AND {_IN_TIME}
 RETURNING id
 """
 

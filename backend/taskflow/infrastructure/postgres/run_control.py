@@ -30,9 +30,10 @@ WITH ended AS (
 SELECT id, attempt, failures, isolated, job_id, queue, '', overrides, {SLOT} FROM ended
 """
 
+# A caller's open transaction may be debouncing one, which gives it a new expiry.
 _EXPIRED = """
 SELECT id FROM taskflow.runs WHERE expires_at <= now() AND status <> 'running'
-ORDER BY expires_at LIMIT $1
+ORDER BY expires_at LIMIT $1 FOR UPDATE SKIP LOCKED
 """
 
 # It comes back as due, so that the relay queues it by the same rules as any other run. One that
