@@ -53,12 +53,13 @@ class Limit:
 
 
 TARGETS = (
-    Ratio("drain", "at least", 2, FASTEST_PEER),
-    Ratio("drain-common", "at least", 1.7, "PgQueuer"),
-    Ratio("drain-common", "at least", 1.3, "BullMQ"),
-    Ratio("bulk", "at least", 1.5, "PgQueuer"),
-    Ratio("enqueue-64", "at least", 8, "PgQueuer"),
-    Ratio("p50", "at most", 1.2, "PgQueuer"),
+    Ratio("drain-common", "at least", 2, FASTEST_PEER),
+    Ratio("drain", "at least", 2.5, FASTEST_PEER),
+    Ratio("bulk", "at least", 2, FASTEST_PEER),
+    Ratio("enqueue-1", "at least", 1.5, "PgQueuer"),
+    Ratio("enqueue-64", "at least", 10, "PgQueuer"),
+    Ratio("p50", "at most", 0.6, "PgQueuer"),
+    Ratio("p99", "at most", 0.6, "PgQueuer"),
     Limit("idle-cpu", "under", 1, "%"),
     Limit("idle-memory", "under", 200, " MB"),
 )

@@ -20,6 +20,7 @@ class Trials:
 
     def __init__(self, stores, home):
         self._stores = stores
+        self.redis_url = stores.redis_url
         self._home = home
         self._templates = {}
 

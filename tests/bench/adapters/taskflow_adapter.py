@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 
 from stamps import stamp
 
-from taskflow import App
+from taskflow import App, Context
 
 app = App()
 
@@ -12,6 +12,28 @@ app = App()
 @app.job()
 async def noop(n: int) -> None:
     stamp(n)
+
+
+@app.job()
+def plain(n: int) -> None:
+    pass
+
+
+@app.job()
+async def carry(text: str) -> None:
+    pass
+
+
+@app.job()
+async def talk(n: int) -> None:
+    for line in range(10):
+        print("line", line, "of run", n)
+
+
+@app.job(retry_delay=0)
+async def stumble(ctx: Context, n: int) -> None:
+    if ctx.attempt == 1:
+        raise ValueError(n)
 
 
 @asynccontextmanager
