@@ -39,7 +39,7 @@ Prepare: TypeAlias = Callable[
 class Assignment(msgspec.Struct, array_like=True):
     claim: Claim
     job: bytes
-    """As JSON, which unlike msgpack holds any integer."""
+    """As JSON, which unlike msgpack holds any integer. Empty if it is the same as last time."""
 
 
 class Started(msgspec.Struct, array_like=True, tag=True):
@@ -174,7 +174,9 @@ def serve(channel: socket.socket, prepare: Prepare, warned: ctypes.c_bool) -> No
         try:
             send(Started())
             while assignment := reader.read(incoming):
-                attempt = _Attempt(assignment.claim, decode_job(assignment.job), send, warned)
+                if assignment.job:
+                    job = decode_job(assignment.job)
+                attempt = _Attempt(assignment.claim, job, send, warned)
                 handler = handlers[attempt.job.handler]
                 if attempt.claim.slot is not None:
                     send(Began())

@@ -15,6 +15,7 @@ import msgspec
 
 from taskflow.application.ports.handlers import ActiveAttempt
 from taskflow.domain.attempts import Ending, Outcome, describe_exit, ended
+from taskflow.domain.jobs import Job
 from taskflow.infrastructure.process_groups import Reaper, signal_group
 from taskflow.runtime import child as inside
 from taskflow.runtime.frames import FrameReader, frame
@@ -27,8 +28,6 @@ _EXIT_GRACE = 3.0
 _LAST_WORDS = 0.5
 _IDLE_LIFETIME = 60.0
 _FORK_SERVER_SET_UP = "taskflow.runtime.fork_server"
-
-_replies = FrameReader[inside.Reply](inside.Reply)
 
 
 class Child:
@@ -43,7 +42,9 @@ class Child:
     ) -> None:
         self.warned = warned
         """In shared memory, so a handler can look on every turn of a loop."""
-        self.reader = reader
+        self._reader = reader
+        self._replies = FrameReader[inside.Reply](inside.Reply)
+        self._last_job: Job | None = None
         self.writer = writer
         self.pid = process.pid or 0
         self.exited = asyncio.Event()
@@ -54,6 +55,15 @@ class Child:
         self._reaper = reaper
         reaper.watch(self.pid)
         asyncio.get_running_loop().add_reader(process.sentinel, self._on_exit)
+
+    def assign(self, attempt: ActiveAttempt) -> None:
+        job = b"" if attempt.job is self._last_job else msgspec.json.encode(attempt.job)
+        self._last_job = attempt.job
+        self.warned.value = False
+        self.writer.write(frame(inside.Assignment(attempt.claim, job)))
+
+    def receive(self) -> Awaitable[inside.Reply | None]:
+        return self._replies.receive(self._reader)
 
     def warn(self) -> None:
         self.warned.value = True
@@ -66,7 +76,7 @@ class Child:
         self, attempt: ActiveAttempt, room: Callable[[], Awaitable[None]], began: Callable[[], None]
     ) -> Ending | None:
         """Pass on what the handler writes, until it ends or its process does."""
-        while reply := await _replies.receive(self.reader):
+        while reply := await self.receive():
             if isinstance(reply, inside.Ended):
                 return reply.ending
             if isinstance(reply, inside.Wrote):
@@ -131,18 +141,15 @@ class ChildPool:
         room: Callable[[], Awaitable[None]],
         began: Callable[[], None],
     ) -> Ending:
-        child.warned.value = False
-        child.writer.write(
-            frame(inside.Assignment(attempt.claim, msgspec.json.encode(attempt.job)))
-        )
-        following = asyncio.create_task(child.follow(attempt, room, began))
+        child.assign(attempt)
         try:
-            if ending := await asyncio.shield(following):
+            if ending := await child.follow(attempt, room, began):
                 child.idle_since = monotonic()
                 self._idle.append(child)
                 return ending
         except asyncio.CancelledError:
             # What the handler writes as it unwinds belongs in its log too.
+            following = asyncio.create_task(child.follow(attempt, room, began))
             await child.end(is_busy=True)
             await asyncio.wait([following], timeout=_LAST_WORDS)
             following.cancel()
@@ -168,7 +175,7 @@ class ChildPool:
         with theirs:
             await self._fork(process)
         child = Child(process, ours, reader, writer, self._reaper, warned)
-        reply = await _replies.receive(child.reader)
+        reply = await child.receive()
         if reply == inside.Started():
             return child
         await self._discard(child)

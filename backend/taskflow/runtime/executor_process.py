@@ -16,8 +16,6 @@ from taskflow.runtime.reports import Logged, Message, Pulse, Ready
 # Its runs are recovered only after this, so it is short.
 _ORPHAN_GRACE = 1.0
 
-_messages = FrameReader[Message](Message)
-
 
 class ExecutorProcess:
     def __init__(
@@ -93,8 +91,9 @@ class ExecutorProcess:
 
     async def _listen(self, channel: socket.socket) -> None:
         reader, writer = await asyncio.open_unix_connection(sock=channel)
+        messages = FrameReader[Message](Message)
         try:
-            while message := await _messages.receive(reader):
+            while message := await messages.receive(reader):
                 if isinstance(message, Logged):
                     self.on_logged(message)
                     continue

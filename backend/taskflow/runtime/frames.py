@@ -18,10 +18,11 @@ def frame(message: object) -> bytes:
 
 
 class FrameReader(Generic[T]):
-    """Returns None at the end of the stream."""
+    """Of one stream. Returns None at its end. A `receive` that is cancelled loses nothing."""
 
     def __init__(self, kinds: Any) -> None:
         self._decode = msgspec.msgpack.Decoder(kinds).decode
+        self._length: int | None = None
 
     def read(self, stream: BinaryIO) -> T | None:
         header = stream.read(_LENGTH.size)
@@ -29,8 +30,10 @@ class FrameReader(Generic[T]):
 
     async def receive(self, stream: asyncio.StreamReader) -> T | None:
         try:
-            (length,) = _LENGTH.unpack(await stream.readexactly(_LENGTH.size))
-            message: T = self._decode(await stream.readexactly(length))
+            if self._length is None:
+                self._length = int.from_bytes(await stream.readexactly(_LENGTH.size))
+            message: T = self._decode(await stream.readexactly(self._length))
         except (asyncio.IncompleteReadError, ConnectionError):
             return None
+        self._length = None
         return message
