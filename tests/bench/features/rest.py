@@ -31,7 +31,8 @@ def measure(trials):
         figures = {EMPTY: post_rate(f"{empty.stdout.readline().strip()}/empty", BODY, CONNECTIONS)}
     with stack(trials) as ours:
         ours.define("noop")
-        url, headers = f"{ours.url}/api/v1/jobs/noop/runs", [f"Authorization: Bearer {ours.token}"]
+        key = ours.client.keys.create("bench", role="operator")
+        url, headers = f"{ours.url}/api/v1/jobs/noop/runs", [f"Authorization: Bearer {key.token}"]
         figures["rest"] = post_rate(url, BODY, CONNECTIONS, headers)
         figures["idempotent"] = post_rate(url, BODY, CONNECTIONS, [*headers, "Idempotency-Key: {}"])
     return figures

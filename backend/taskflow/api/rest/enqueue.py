@@ -7,6 +7,7 @@ from litestar import post
 from litestar.params import FromPath, HeaderParameter, JSONBody
 
 from taskflow.api.rest.request import Call
+from taskflow.api.rest.shortcut import called_directly
 from taskflow.application.enqueuing import MAX_BULK_BYTES
 from taskflow.application.orders import Order
 from taskflow.domain.runs import (
@@ -35,7 +36,7 @@ def unquoted(key: str | None) -> str | None:
     return re.sub(r'\\(["\\])', r"\1", quoted[1]) if quoted else key
 
 
-@post("/jobs/{job:str}/runs")
+@post("/jobs/{job:str}/runs", middleware=[called_directly])
 async def enqueue(
     request: Call, job: FromPath[str], data: JSONBody[RunRequest], key: IdempotencyKey = None
 ) -> Run:
