@@ -1,7 +1,6 @@
 """The life of an executor process: declare the app's jobs, work, drain."""
 
 import contextlib
-import gc
 from collections.abc import Callable, Sequence
 
 from taskflow.application.declarations import Declarations
@@ -11,6 +10,7 @@ from taskflow.application.timings import FLUSH_INTERVAL, Timings
 from taskflow.domain.attempts import Outcome, ended
 from taskflow.domain.errors import Unavailable
 from taskflow.domain.jobs import Declaration
+from taskflow.infrastructure.garbage import end_start_up
 from taskflow.runtime.children import ChildPool
 from taskflow.runtime.executor import Executor
 from taskflow.runtime.intake import Intake
@@ -54,7 +54,7 @@ class ExecutorService:
 
         await patiently(self._ownership.enlist)
         await patiently(self._declare)
-        gc.freeze()  # What was imported stays, so collections need not look at it.
+        end_start_up()
         report(ready)
         loops = [
             *self._intake.loops(),

@@ -14,6 +14,7 @@ from functools import partial
 from taskflow.application.patience import patiently
 from taskflow.application.ports.handlers import Handler
 from taskflow.domain.errors import TaskFlowError
+from taskflow.infrastructure.garbage import begin_start_up
 from taskflow.infrastructure.process_groups import Reaper
 from taskflow.infrastructure.process_log import configure_logging
 from taskflow.infrastructure.tracing import exporting
@@ -36,6 +37,7 @@ _SPARE_THREADS = 32
 
 
 def main() -> None:
+    begin_start_up()
     import uvloop
 
     worker_id, descriptor = map(int, sys.argv[1:])

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import gc
 import shlex
 import shutil
 import signal
@@ -29,6 +28,7 @@ from taskflow.cli.processes.worker import working
 from taskflow.domain.errors import StartupError
 from taskflow.infrastructure.embedded.home import prepare_home
 from taskflow.infrastructure.embedded.servers import EmbeddedServers
+from taskflow.infrastructure.garbage import end_start_up
 from taskflow.infrastructure.instances import Registration
 from taskflow.infrastructure.process_log import configure_logging
 from taskflow.runtime.loops import Loop, running
@@ -127,7 +127,7 @@ async def _serve(
         await api.enter_async_context(serving(await building, listener, settings.trusted_proxies))
         if grpc:
             await api.enter_async_context(grpc.serving(use_cases))
-        gc.freeze()  # Or a burst of ticks spends half its time collecting over the imports.
+        end_start_up()
         api.push_async_callback(use_cases.feed.close)  # First, or streams would hold up the stop.
         _greet(settings, url, grpc, await use_cases.auth.pending_setup_token(), ready)
         on_ready()

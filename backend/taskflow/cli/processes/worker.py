@@ -1,7 +1,6 @@
 """A worker: a supervisor, its executors, and a share of the background work."""
 
 import contextlib
-import gc
 import logging
 import os
 from collections.abc import AsyncIterator, Callable
@@ -13,6 +12,7 @@ from taskflow.bootstrap.background import background_loops
 from taskflow.bootstrap.services import Services
 from taskflow.bootstrap.supervisor import build_supervisor
 from taskflow.cli.processes.executor import COMMAND
+from taskflow.infrastructure.garbage import end_start_up
 from taskflow.infrastructure.instances import Registration
 from taskflow.infrastructure.process_groups import Reaper
 from taskflow.infrastructure.process_log import configure_logging
@@ -36,7 +36,7 @@ def run_worker(settings: Settings, *, reload: bool, on_ready: Callable[[], None]
             running(background_loops(services)),
             working(services, shutdown, reload=reload),
         ):
-            gc.freeze()  # Or a burst of ticks spends half its time collecting over the imports.
+            end_start_up()
             queues = ",".join(settings.queues) or "all"
             log.info("the worker is ready", extra={"queues": queues, "slots": settings.concurrency})
             on_ready()
