@@ -45,6 +45,9 @@ def test_a_file_is_read_as_people_save_it(from_file, encoding):
         ("home: ~no-such-user/data", "home: starts with the home of a user"),
         ("redis_url: redis", "redis_url: must be a URL that starts with redis://"),
         ("port: 1\nport: 2", "line 2: the key 'port' appears twice"),
+        ("port: 1\nhostname: 2030-13-45", "line 2: is not a valid timestamp; if it is text, quote"),
+        ("port: !!bool maybe", "line 1: is not a valid bool"),
+        ("queues: !!set ab", "line 1: expected a mapping"),
         ("- port", "must hold `name: value` lines"),
     ],
 )
