@@ -83,7 +83,7 @@ def _read_instant(text: str, offset_example: str) -> datetime:
     except ValueError:
         raise InvalidInput(
             "",
-            f"{text!r} is not a time such as '2030-01-31 06:00', 2030-01-31T06:00Z, "
+            f"{text[:60]!r} is not a time such as '2030-01-31 06:00', 2030-01-31T06:00Z, "
             f"a Unix time in seconds or {offset_example}",
         ) from None
     check_instant(instant.replace(tzinfo=UTC), "")

@@ -21,7 +21,8 @@ def to_ms(duration: Duration, field: str = "") -> int:
     if re.fullmatch(_NUMBER, text):
         text += "s"
     if not _PARTS.fullmatch(text):
-        raise InvalidInput(field, f"{duration!r} is not a duration such as 90, 90s, 5m, 2h or 1d")
+        reason = f"{duration!r:.60} is not a duration such as 90, 90s, 5m, 2h or 1d"
+        raise InvalidInput(field, reason)
     return round(sum(float(amount) * _UNIT_MS[unit] for amount, unit in _PART.findall(text)))
 
 

@@ -43,7 +43,7 @@ def read_rate(text: str, field: str = "") -> dict[str, int]:
     """A rate as people type it, in the form that a document has."""
     found = re.fullmatch(r"([0-9]{1,9}) ?/ ?([0-9.]*)(ms|[smhd])", text.strip().lower())
     if not found:
-        raise InvalidInput(field, f"{text!r} is not a rate such as 100/s, 5/m or 20/10s")
+        raise InvalidInput(field, f"{text[:60]!r} is not a rate such as 100/s, 5/m or 20/10s")
     return {"count": int(found[1]), "perMs": to_ms((found[2] or "1") + found[3], field)}
 
 
