@@ -1,6 +1,7 @@
 import { api, type Schemas } from "@/api/client";
 import { useApi } from "@/api/queries";
 import { RetentionFields, retentionOf } from "@/features/jobs/form/retention";
+import { retryOf } from "@/features/jobs/form/retry";
 import { mergePatch } from "@/lib/json";
 import { DurationField, NumberField, SelectField, TextField } from "@/ui/fields";
 import { FieldGroup, FieldRow, Form } from "@/ui/form";
@@ -36,14 +37,7 @@ function read(values: FormValues, before: Defaults) {
   return {
     priority: values.number("priority"),
     timeoutMs: values.duration("timeoutMs"),
-    retry: {
-      maxAttempts: values.number("retry.maxAttempts"),
-      backoff: values.text("retry.backoff"),
-      delayMs: values.duration("retry.delayMs"),
-      factor: values.number("retry.factor"),
-      maxDelayMs: values.duration("retry.maxDelayMs"),
-      jitter: values.number("retry.jitter"),
-    },
+    retry: retryOf(values),
     retention: retentionOf(values),
     callbacks: callbacks.length ? Object.fromEntries(callbacks) : undefined,
   };

@@ -5,6 +5,7 @@ import type { FormValues } from "@/ui/form-values";
 import { rateOf } from "@/ui/rate-fields";
 import { type Job, PYTHON } from "../job";
 import { retentionOf } from "./retention";
+import { retryOf } from "./retry";
 
 export const CALLBACKS = {
   onSuccess: "On success",
@@ -71,14 +72,7 @@ function read(values: FormValues) {
     isolation: values.text("isolation"),
     config: CONFIGS[kind]?.(values) ?? {},
     payload: values.json("payload"),
-    retry: {
-      maxAttempts: values.number("retry.maxAttempts"),
-      backoff: values.text("retry.backoff"),
-      delayMs: values.duration("retry.delayMs"),
-      factor: values.number("retry.factor"),
-      maxDelayMs: values.duration("retry.maxDelayMs"),
-      jitter: values.number("retry.jitter"),
-    },
+    retry: retryOf(values),
     limits: {
       concurrency: values.number("limits.concurrency"),
       rate: rateOf(values, "limits.rate"),
