@@ -20,7 +20,7 @@ SECOND_TRY = ["lost", "succeeded"], "succeeded"
 
 async def test_the_runs_of_a_killed_executor_restart_without_waiting_for_the_lease(rig):
     rig.worker()
-    shared, apart = await rig.start("hold"), await rig.start("hold_in_process")
+    shared, apart = [await rig.start(job, timeout="6h") for job in ("hold", "hold_in_process")]
     once = await rig.start("hold", max_attempts=1)
     os.kill((await rig.started(shared)).pid, signal.SIGKILL)
     await gone((await rig.started(apart)).pid)
@@ -33,7 +33,7 @@ async def test_the_runs_of_a_killed_executor_restart_without_waiting_for_the_lea
 
 async def test_a_killed_worker_leaves_no_process_and_its_runs_restart_elsewhere(rig):
     doomed = rig.worker(lease=LEASE)
-    run_ids = [await rig.start("hold"), await rig.start("hold_in_process")]
+    run_ids = [await rig.start(job, timeout="6h") for job in ("hold", "hold_in_process")]
     family = [member.pid for member in doomed.family()]
     doomed.popen.kill()
     await gone(*family)
