@@ -3,6 +3,7 @@
 import pytest
 
 from taskflow.api.grpc.server import TASKFLOW
+from taskflow.application import rate_limits
 from tests.support.interfaces import Rest, grpc_beside, refusal, token_for
 
 EXACT = '{"id":12345678901234567890123,"price":0.10000000000000000000001,"name":"Zoë 🙂"}'
@@ -132,3 +133,45 @@ async def test_a_demoted_or_removed_user_loses_access_at_once(face, api):
     assert "hush" not in str(await face.get_run(run))
     await api.ok("DELETE", "users/operator@example.com")
     assert await refusal(face.get_run(run)) == (401, None)
+
+
+async def test_a_key_reaches_only_its_jobs_and_ends_when_revoked(face, api):
+    own, other = await api.job(), await api.job()
+    theirs = await api.enqueue(other)
+    key = await api.ok("POST", "keys", {"name": "k", "role": "operator", "jobs": [own]})
+    face.token = key["token"]
+    [mine] = await face.enqueue_many(own, [{}])
+    assert [run["id"] for run in (await face.list_runs())["items"]] == [mine]
+    assert (await face.cancel_run(mine))["status"] == "cancelled"
+    for call in (
+        *(face.enqueue(other), face.enqueue_many(other, [{}]), face.list_runs(job=other)),
+        *(face.get_run(theirs), face.cancel_run(theirs), face.retry_run(theirs)),
+        *(face.get_queue("default"), face.list_queues(), face.watch(f"run:{theirs}")),
+    ):
+        assert await refusal(call) == (403, None)
+    assert (await api.ok("GET", "audit"))["items"][0]["actor"] == "key k"
+    await api.ok("DELETE", "keys/k")
+    assert await refusal(face.get_run(mine)) == (401, None)
+
+
+async def test_rate_limits_count_a_credential_or_an_address_across_interfaces(
+    face, api, monkeypatch
+):
+    job, rest = await api.job(), Rest(api)
+    key = await api.ok("POST", "keys", {"name": "k", "role": "operator"})
+    limits = api._transport.app.state.use_cases.rate_limits
+    monkeypatch.setattr(rate_limits, "time", lambda: 615)
+    limits._per_credential = limits._per_address = 2
+    for token, status in (key["token"], 404), ("nonsense", 401):
+        face.token = rest.token = token
+        refusals = [await refusal(each.get_run("404")) for each in (rest, face, face, rest)]
+        assert [refused[0] for refused in refusals] == [status, status, 429, 429]
+    face.token = key["token"]
+    assert await refusal(face.enqueue_many(job, [{}])) == (429, None)
+
+
+async def test_runs_carry_the_trace_of_their_enqueue(face, api):
+    job = await api.job()
+    face.headers = {"traceparent": f"00-{'a' * 32}-{'b' * 16}-01", "tracestate": "shop=1"}
+    for run in ((await face.enqueue(job))["id"], *await face.enqueue_many(job, [{}])):
+        assert (await face.get_run(run))["overrides"].items() >= face.headers.items()

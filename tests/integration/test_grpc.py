@@ -79,6 +79,19 @@ async def test_open_streams_end_when_their_user_is_demoted_or_removed(rpc, api):
     assert len(await api.ids("runs")) == 2
 
 
+async def test_an_open_stream_is_held_to_the_rate_limit(rpc, api, monkeypatch):
+    job = await api.job()
+    monkeypatch.setattr("taskflow.application.rate_limits.time", lambda: 615)
+    api._transport.app.state.use_cases.rate_limits._per_credential = 2
+    stream = rpc.stub.EnqueueStream(**rpc.options)
+    await stream.write(batch(job, 1))
+    await stream.read()
+    await stream.write(batch(job, 2))
+    details = details_of(await failure(stream.read()))
+    assert details["ErrorInfo"].metadata["acceptedBatches"] == "1"
+    assert details["RetryInfo"].retry_delay.seconds == 45
+
+
 async def test_a_watch_gets_its_rooms_events_and_frees_its_place(rpc, api):
     job, other = await api.job(queue="mail"), await api.job()
     watch = await rpc.watch("queue:mail")

@@ -59,6 +59,7 @@ def token_of(api):
 class Rest:
     def __init__(self, api):
         self.token = token_of(api)
+        self.headers = {}
         self._api = api
 
     async def enqueue(self, job, key=None, **run):
@@ -91,7 +92,7 @@ class Rest:
         await self._call("GET", "events", params={"room": rooms})
 
     async def _call(self, method, path, body=None, key=None, params=None):
-        headers = bearer(self.token) if self.token else {"Authorization": ""}
+        headers = self.headers | (bearer(self.token) if self.token else {"Authorization": ""})
         headers |= {"Content-Type": "application/json"} | ({"Idempotency-Key": key} if key else {})
         content = msgspec.json.encode(body) if body else None
         answer = await self._api.request(
@@ -114,13 +115,14 @@ def _raw(run):
 class Grpc:
     def __init__(self, channel, token):
         self.token = token
+        self.headers = {}
         self.channel = channel
         self.stub = TaskFlowStub(channel)
 
     @property
     def options(self):
         metadata = [("authorization", f"Bearer {self.token}")] if self.token else []
-        return {"metadata": metadata, "timeout": PATIENCE}
+        return {"metadata": [*metadata, *self.headers.items()], "timeout": PATIENCE}
 
     async def enqueue(self, job, key=None, **run):
         return await self._call("Enqueue", job=job, run=run, idempotencyKey=key)

@@ -36,10 +36,12 @@ class Service:
 
     async def enqueue_stream(self, call: Call) -> None:
         async def commit(batch: Batch) -> list[int]:
-            # Each time, since a stream may outlast its user's role.
-            actor = await self._use.auth.authenticate(call.token or "")
-            enqueuing = self._use.enqueuing
-            return (await enqueuing.enqueue_requests(actor, batch.job, batch.runs, batch.key)).ids
+            # Each time, since a stream may outlast its user's role, or pass the rate limit.
+            actor = await self._actor(call)
+            receipt = await self._use.enqueuing.enqueue_requests(
+                actor, batch.job, batch.runs, batch.key, call.trace
+            )
+            return receipt.ids
 
         accepted = 0
         call.error_metadata["acceptedBatches"] = "0"
