@@ -160,6 +160,27 @@ async def test_a_schedule_fires_from_its_deadline_until_a_success(watch, service
     assert await watch.titles() == []
 
 
+@pytest.mark.parametrize("hours", [1, 72])
+@pytest.mark.parametrize("outcome", [Outcome.SUCCEEDED, Outcome.FAILED])
+async def test_a_schedule_is_judged_alike_once_its_runs_are_gone(
+    watch, services, api, sql, hours, outcome
+):
+    await define(services, retry=ONCE)
+    await api.ok("PUT", "jobs/job/schedule", {"everyMs": 360_000_000})
+    await watch.rule("no_success", afterMs=hours * 3_600_000)
+    await let_pass(sql, hours=100, seconds=1)
+    await services.ticking.fire_due()
+    await watch.finish([int(run) for run in await api.ids("runs")], outcome)
+    await sql.execute("DELETE FROM taskflow.finished_runs")
+    await let_pass(sql, hours=hours)
+    await sql.execute(
+        "UPDATE taskflow.counter_deltas SET at = at - $1::interval", timedelta(hours=hours)
+    )
+    await services.counters.fold()
+    await services.counters.prune()
+    assert len(await watch.titles()) == (outcome is Outcome.FAILED)
+
+
 async def test_a_lost_worker_fires_until_another_serves_its_queues(watch, services, sql):
     async def start(name, *queues):
         profile = WorkerProfile(
@@ -251,3 +272,16 @@ async def test_bad_rules_are_refused_by_field(watch, api):
     assert await api.refusal("PATCH", "alerts/rules/rule", {"name": "new"}) == (422, "name")
     assert await api.refusal("POST", "jobs", {"name": "j", "handler": "email"}) == (422, "handler")
     assert await api.refusal("POST", "jobs/taskflow:emails/runs") == (403, None)
+
+
+async def test_changes_to_rules_are_audited_without_their_credentials(watch, api):
+    slack = {"channel": "slack", "to": "https://hooks.slack.com/services/hush"}
+    hook = HOOK | {"headers": {"X-Key": "hush"}}
+    await watch.rule("dead_letters", recipients=[slack, hook])
+    for _ in range(2):
+        await api.ok("PATCH", "alerts/rules/rule", {"paused": True})
+    await api.ok("DELETE", "alerts/rules/rule")
+    entries = (await api.ok("GET", "audit"))["items"][::-1]
+    assert [e["action"] for e in entries] == ["alert.create", "alert.update", "alert.remove"]
+    assert (entries[1]["before"], entries[1]["after"]) == ({"paused": False}, {"paused": True})
+    assert "hush" not in str(entries)

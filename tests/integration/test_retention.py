@@ -91,6 +91,21 @@ async def test_by_default_only_dead_letters_outlast_thirty_days(api, history, sq
     assert sum(day.succeeded for day in days) == 300
 
 
+async def test_pruning_lowers_no_counter_in_the_metrics(api, history):
+    async def counters():
+        lines = (await api.get(f"{api.root}/metrics")).text.splitlines()
+        return [line for line in lines if "_total{" in line]
+
+    await history.add(3)
+    await history.finish(await submit(api, "job"))
+    before = await counters()
+    assert any(line.endswith('outcome="succeeded"} 4') for line in before)
+    assert await history.after(31) == []
+    assert await counters() == before
+    await history.services.counters.fold()
+    assert await counters() == before
+
+
 async def test_a_job_overrides_the_defaults_by_outcome_even_once_removed(api, history):
     await api.ok("PATCH", "config", {"retention": {"succeededMs": DAY, "deadLetteredMs": 5 * DAY}})
     keeper = await api.job(retention={"succeededMs": "forever"}, retry={"maxAttempts": 1})

@@ -27,8 +27,10 @@ GROUP BY jobs.id ORDER BY 4 DESC, 2
 """
 
 # Each schedule is judged by its newest tick whose deadline has passed. Only a deadline that passed
-# since the last check opens an incident, as the success of an old tick may have been pruned.
-# The minute's overlap covers ticks that were recorded before that check and committed after it.
+# since the last check opens an incident. The minute's overlap covers ticks that were recorded
+# before that check and committed after it.
+# Retention may be shorter than the deadline, so the counters, which outlive runs, are asked too.
+# They know only the minute, or after two days the day, and so yield to a kept success of that time.
 _OVERDUE = """
 SELECT jobs.id::text, jobs.name, tick.at, tick.outcome, tick.run_id
 FROM taskflow.alert_rules AS rule, taskflow.schedules JOIN taskflow.jobs ON jobs.id = job_id,
@@ -37,7 +39,11 @@ LATERAL (
     SELECT at, recorded_at, outcome, run_id FROM taskflow.ticks
     WHERE job_id BETWEEN jobs.id AND jobs.id AND outcome <> 'backfilled' AND at <= now() - allowed
     ORDER BY job_id DESC, id DESC LIMIT 1
-) AS tick
+) AS tick LEFT JOIN LATERAL (
+    SELECT finished_at FROM taskflow.finished_runs
+    WHERE job_id BETWEEN jobs.id AND jobs.id AND queue = jobs.queue AND status = 'succeeded'
+    ORDER BY job_id DESC, id DESC LIMIT 1
+) AS newest ON true
 WHERE rule.name = $1 AND (rule.job_id IS NULL OR rule.job_id = jobs.id)
     AND NOT schedules.paused AND NOT jobs.paused
     AND (
@@ -46,18 +52,22 @@ WHERE rule.name = $1 AND (rule.job_id IS NULL OR rule.job_id = jobs.id)
             SELECT key FROM taskflow.incidents WHERE incidents.rule = $1 AND resolved_at IS NULL
         )
     )
-    AND NOT EXISTS (
-        SELECT FROM (
-            SELECT finished_at FROM taskflow.finished_runs
-            WHERE id = tick.run_id AND status = 'succeeded'
-            UNION ALL (
-                SELECT finished_at FROM taskflow.finished_runs
-                WHERE job_id BETWEEN jobs.id AND jobs.id AND queue = jobs.queue
-                    AND status = 'succeeded'
-                ORDER BY job_id DESC, id DESC LIMIT 1
-            )
-        ) AS success WHERE finished_at >= tick.at
-    )
+    AND CASE
+        WHEN newest.finished_at >= tick.at OR (
+            SELECT status = 'succeeded' FROM taskflow.finished_runs WHERE id = tick.run_id
+        ) THEN false
+        ELSE (
+            SELECT true FROM (VALUES ('minute'), ('day')) AS spans (unit), LATERAL (
+                SELECT FROM taskflow.counter_rollups
+                WHERE span = unit AND bucket >= date_trunc(unit, tick.at, 'UTC')
+                    AND job_id = jobs.id AND counter = 'succeeded'
+                LIMIT 1
+            ) AS counted
+            WHERE (unit = 'minute' OR allowed >= interval '47 h')
+                AND (newest.finished_at >= date_trunc(unit, tick.at, 'UTC')) IS NOT TRUE
+            LIMIT 1
+        ) IS NULL
+    END
 ORDER BY jobs.name
 """
 
