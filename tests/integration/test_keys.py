@@ -157,3 +157,49 @@ async def test_streams_carry_only_a_keys_own_jobs_and_end_with_it(services):
             await eventually(lambda heard=heard: heard.has_ended)
             told = [data for name, data in heard.events if "." in name]
             assert {data.get("jobId", data.get("id")) for data in told} == {mine["jobId"]}
+
+
+async def test_a_limited_key_does_not_meet_another_jobs_run_through_a_shared_key(api):
+    own, other = await api.job(), await api.job()
+    as_key, once = await api.key("operator", jobs=[own]), {"Idempotency-Key": "k"}
+    for body, headers in [
+        ({"uniqueKey": "k"}, {}),
+        ({"debounceKey": "k", "debounceMs": 60_000}, {}),
+        ({}, once),
+    ]:
+        theirs = await api.ok("POST", f"jobs/{other}/runs", body, headers=headers)
+        mine = await api.ok("POST", f"jobs/{own}/runs", body, headers=as_key | headers)
+        assert (mine["job"], mine["id"] != theirs["id"]) == (own, True)
+
+    async def submit(job, headers):
+        flow = {"name": "w", "steps": [{"job": job}]}
+        return (await api.ok("POST", "workflows", flow, headers=headers | once))["id"]
+
+    mine = await submit(own, as_key)
+    assert await submit(other, {}) != mine
+    assert await submit(own, await api.key("operator", "successor", jobs=[own])) == mine
+
+
+async def test_a_limited_key_does_not_skip_or_reopen_other_jobs_steps(api):
+    own, other = await api.job(), await api.job()
+    as_key = {"headers": await api.key("operator", jobs=[own])}
+    steps = [{"job": own}, {"job": other, "after": [own]}]
+    await api.ok("POST", "workflows", {"name": "mixed", "steps": steps})
+    [step] = await api.ids("runs", job=own)
+    await api.ok("POST", "workflows", {"name": "own", "steps": steps[:1]})
+    for action in ("cancel", "retry"):
+        before = await api.ok("GET", "runs", params={"job": other})
+        assert await api.refusal("POST", f"runs/{step}/{action}", **as_key) == (403, None)
+        assert await api.ok("POST", f"runs/{action}", {"all": True}, **as_key) == {"count": 1}
+        assert await api.ok("GET", "runs", params={"job": other}) == before
+        await api.ok("POST", f"runs/{step}/{action}")
+
+
+async def test_who_may_read_metrics_alerts_and_the_doctor(api):
+    paths = f"{api.root}/metrics", "alerts", "alerts/rules", "doctor"
+    for headers, expected in [
+        (await api.key("admin", "admin"), [200, 200, 200, 200]),
+        (await api.key("viewer", "viewer"), [200, 200, 403, 403]),
+        (await api.key("operator", jobs=[await api.job()]), [403, 403, 403, 403]),
+    ]:
+        assert [(await api.get(path, headers=headers)).status_code for path in paths] == expected

@@ -18,6 +18,7 @@ from taskflow.application.ports.workflows import Held, WorkflowStore
 from taskflow.domain.attempts import Ending, Outcome, Report
 from taskflow.domain.runs import RunStatus
 from taskflow.domain.settlement import Claim, Settlement
+from taskflow.domain.users import Actor
 from taskflow.domain.workflows import (
     SKIPPED,
     Fate,
@@ -66,6 +67,11 @@ class Progression:
 
     async def lock_for(self, run_ids: Sequence[int]) -> None:
         await self.lock(await self._store.overrides_of(run_ids))
+
+    async def within_reach(self, actor: Actor, run_ids: Sequence[int]) -> list[int]:
+        """To cancel or retry a step is to skip or reopen those after it, whatever their job."""
+        shared = () if actor.reach is None else await self._store.shared(run_ids, actor.reach)
+        return [run_id for run_id in run_ids if run_id not in shared]
 
     async def follow(self, finished: Sequence[Settlement]) -> list[Settlement]:
         """Release or skip the steps that waited for these runs. Returns the skipped runs."""

@@ -19,7 +19,7 @@ from taskflow.application.progression import Progression, cancellations, chunks
 from taskflow.application.results import Results
 from taskflow.domain.audit import Deed
 from taskflow.domain.documents import Page, parse_id
-from taskflow.domain.errors import Conflict, InvalidInput, NotFound
+from taskflow.domain.errors import Conflict, Forbidden, InvalidInput, NotFound
 from taskflow.domain.jobs import is_system
 from taskflow.domain.logs import LogLine
 from taskflow.domain.privilege import shown_to
@@ -242,6 +242,8 @@ class Runs:
     async def _for_one(self, actor: Actor, action: str, run_id: str, act: _Act) -> bool:
         run = await self._summary(run_id)
         actor.check_reaches(run.job_id)
+        if not await self._progression.within_reach(actor, [int(run.id)]):
+            raise Forbidden(f"run {run.id} is in a workflow with jobs beyond the key {actor.key}")
         async with self._database.transaction():
             if not await act([int(run.id)]):
                 return False
@@ -261,8 +263,9 @@ class Runs:
         count = after = 0
         entry = None
         while after < last and (ids := await self._reader.ids(where, after, _STEP)):
+            step = await self._progression.within_reach(actor, [i for i in ids if i <= last])
             async with self._database.transaction():
-                if done := await act([run_id for run_id in ids if run_id <= last]):
+                if step and (done := await act(step)):
                     count += len(done)
                     deed = await self._bulk_deed(action, chosen, count)
                     entry = await self._audit.record_progress(actor, entry, deed)

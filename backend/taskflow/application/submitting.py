@@ -55,7 +55,7 @@ class Submitting:
         ordered = in_order(name, steps)
         fingerprint = b""
         if key is not None:
-            checked_key(key)
+            key = _scoped(actor, checked_key(key))
             fingerprint = await asyncio.to_thread(_fingerprint, name, ordered)
         total = sum(len(step.payloads) for step in steps)
         while True:
@@ -144,6 +144,11 @@ class Submitting:
             for row, step in zip(new, steps, strict=True)
         ]
         await self._store.add_steps(workflow_id, filled)
+
+
+def _scoped(actor: Actor, key: str) -> str:
+    """A limited API key meets the idempotency keys only of those with the same jobs."""
+    return key if actor.reach is None else f"{sorted(actor.reach)}\n{key}"
 
 
 def _statement_of(piece: tuple[bool, NewRuns]) -> tuple[bool, object]:

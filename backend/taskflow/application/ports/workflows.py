@@ -54,6 +54,9 @@ class WorkflowStore(Protocol):
     async def overrides_of(self, run_ids: Sequence[int]) -> list[str]:
         """Of those unfinished runs that may be in a workflow."""
 
+    async def shared(self, run_ids: Sequence[int], job_ids: Sequence[int]) -> set[int]:
+        """Those runs whose workflow has a step of some other job than these."""
+
     async def count(self, fates: Mapping[StepKey, Counter[Fate]]) -> list[StepState]:
         """Add to these steps' counts and their workflows', and return the steps as they now are."""
 

@@ -70,6 +70,21 @@ SELECT DISTINCT overrides FROM taskflow.runs
 WHERE id = ANY($1::bigint[]) AND strpos(overrides, '{STEP_MARK}') > 0
 """
 
+_SHARED = f"""
+WITH members AS MATERIALIZED (
+    SELECT id, (overrides::json ->> 'workflow')::bigint AS flow FROM (
+        SELECT id, overrides FROM taskflow.runs WHERE id = ANY($1::bigint[])
+        UNION ALL
+        SELECT id, overrides FROM taskflow.finished_runs WHERE id = ANY($1::bigint[])
+    ) AS run
+    WHERE strpos(overrides, '{STEP_MARK}') > 0
+)
+SELECT id FROM members WHERE flow = ANY(ARRAY(
+    SELECT DISTINCT workflow_id FROM taskflow.workflow_steps
+    WHERE workflow_id = ANY(ARRAY(SELECT flow FROM members)) AND job_id <> ALL($2::bigint[])
+))
+"""
+
 
 def _sums(key: str, kind: str, first: int) -> str:
     """Each count plus this row's change. Keys are in parameter `first`, changes in those after."""
@@ -184,6 +199,9 @@ class PostgresWorkflowStore:
 
     async def overrides_of(self, run_ids: Sequence[int]) -> list[str]:
         return [row[0] for row in await self._database.hot(_OVERRIDES, run_ids)]
+
+    async def shared(self, run_ids: Sequence[int], job_ids: Sequence[int]) -> set[int]:
+        return {row[0] for row in await self._database.hot(_SHARED, run_ids, job_ids)}
 
     async def count(self, fates: Mapping[StepKey, Counter[Fate]]) -> list[StepState]:
         totals: defaultdict[int, Counter[Fate]] = defaultdict(Counter)
