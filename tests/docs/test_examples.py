@@ -35,6 +35,7 @@ def reader(site, tmp_path, monkeypatch):
         for name, text in preludes.FILES.items():
             (tmp_path / name).write_text(opened.localised(text))
         yield opened
+        opened.module.app._link.close_sync()  # As the end of a script would.
     site.clear()
 
 
