@@ -6,6 +6,9 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 FRONTEND := $(BIN)/python frontend/toolchain.py
 
+# Tests start hundreds of processes, each of which would otherwise compile the source anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run demo dashboard api proto test test-wheel fuzz lint format coverage build bench clean
 
 run: dashboard
@@ -26,7 +29,7 @@ proto: .venv/.installed-dev
 
 test: .venv/.installed-dev dashboard
 	$(FRONTEND) test
-	$(BIN)/pytest --numprocesses 3 $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 # The wheel is built from the sdist, so this tests both.
 test-wheel: dashboard

@@ -17,6 +17,7 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from taskflow.domain.attempts import Outcome
 from taskflow.domain.retry import RetryPolicy
+from taskflow.domain.settlement import Claim
 from taskflow.infrastructure.handlers.http import HttpHandler
 from tests.support.mock_http import Answer, MockHttp, echo
 from tests.support.waiting import PATIENCE
@@ -43,7 +44,7 @@ class Rig:
     async def call(self, url, payload='{"n": 1}', run=1, attempt=1, **config):
         return await self.handler(
             SimpleNamespace(
-                claim=SimpleNamespace(run_id=run, attempt=attempt, job_id=1, payload=payload),
+                claim=Claim(run, attempt, 0, False, 1, "default", payload, None),
                 config={"url": url, **config},
                 revision=self.revision,
                 write=lambda stream, text, level: self.log.append(text),

@@ -69,7 +69,7 @@ async def authenticate(connection: _Connection, handler: BaseRouteHandler) -> No
     use_cases: UseCases = connection.app.state.use_cases
     actor = connection.scope["user"] = await use_cases.auth.admit(bearer, _address_of(connection))
     if actor.job_ids is not None and handler.handler_name not in FOR_LIMITED_KEYS:
-        actor.require(Role.VIEWER, handler.handler_name.replace("_", " "))
+        actor.require(Role.VIEWER, f"call {handler.handler_name}")
     for pair in connection.scope["query_string"].decode("latin-1").split("&"):
         if "%00" in pair:
             raise InvalidInput(unquote(pair.partition("=")[0]), "contains a NUL")
