@@ -107,12 +107,14 @@ async def flush_redis(cluster, _traffic, _chance):
         return await redis.flushall()
 
 
-async def restart(name, cluster, _traffic, chance):
+async def restart(name, cluster, traffic, chance):
     """SIGKILL, so Redis comes back empty and Postgres replays its log."""
     store = getattr(cluster, name)
     async with cluster.locks[store]:
         killed = cluster.kill(processes.family(store.pid))
         await asyncio.to_thread(store.kill)
+        if store is cluster.redis:
+            await traffic.enqueue([Wish("async")])  # At least this one is in no message.
         await asyncio.sleep(0.5 + chance.random())
         await asyncio.to_thread(store.start)
         return killed

@@ -49,7 +49,7 @@ def test_the_promise_holds_under_faults():
 
 
 def test_without_fencing_a_late_result_is_caught():
-    code, failed, output = verdict("--without fencing --only late-result --runs 1 --faults 1")
+    code, failed, output = verdict("--without fencing --only late-result --runs 1 --faults 2")
     assert code == 1
     assert "every outcome is its attempt's own" in failed, output
 
@@ -59,7 +59,8 @@ def test_without_repair_lost_runs_are_caught():
     without = "--without repair polling --patience 2"
     code, failed, output = verdict(f"{without} --only kill-redis --runs 1 --faults 1")
     assert (code, failed) == (1, ["none lost"])
-    assert "is still queued" in output
+    assert re.search(r"runs .*\d queued", output)
+    assert re.search(r"runs .*\d succeeded", output), "it worked until Redis was killed"
 
 
 def test_ctrl_c_leaves_nothing_behind():

@@ -52,6 +52,8 @@ class Traffic:
         self._evidence.scheduled_from = start
         for job, (_, schedule) in rules.SCHEDULES.items():
             await self._insist("PUT", f"jobs/{job}/schedule", {**schedule, "startAt": start})
+        [first] = await self.enqueue([Wish("async")])
+        await self.finished(first, 30)
 
     async def pause_schedules(self):
         self._evidence.scheduled_until = datetime.now(UTC)
