@@ -19,7 +19,7 @@ _SABOTAGE = Path(__file__).parent / "sabotage"
 _READY = re.compile(r"the worker is ready|listening on (\S+)\n")
 _WORKER = {
     "app": "tests.chaos.jobs:app",
-    "concurrency": 32,
+    "concurrency": 64,
     "allow_commands": True,
     "http_allow": "127.0.0.1",
     "drain_time": "50ms",

@@ -46,7 +46,7 @@ class Records:
                 async with self._connection() as connection:
                     while True:
                         await self._look(connection)
-                        await asyncio.sleep(0.2)
+                        await asyncio.sleep(0.3 + self.backlog / 10_000)  # A look is not free.
             await asyncio.sleep(0.2)
 
     async def drain(self, patience):

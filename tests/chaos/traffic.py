@@ -16,8 +16,8 @@ from tests.chaos.ledger import SCRIPT, Writer
 from tests.support.mock_http import Answer
 from tests.support.rest import bearer
 
-_BULK = 1000
-_MOST_BACKLOG = 10_000
+_BULK = 2500
+_MOST_BACKLOG = 20_000
 _INSIST_SECONDS = 120
 _JOBS = ("async", "plain", "http", "command", "narrow", "keyed", "paced")
 _FOR_EVER = 10**6
@@ -73,7 +73,7 @@ class Traffic:
                 return
             wishes = [_some_run(job, chance) for _ in range(chance.choice([1, 4, 10]))]
             await self.enqueue(wishes, insist=chance.random() < 0.5)
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(0.25)
 
     async def send_workflows(self, chance):
         """A step, a batch that waits for it, and a last step. Some have a run that cannot win."""
@@ -95,7 +95,7 @@ class Traffic:
             ]
             workflow = {"name": "chaos", "steps": [{"job": "step", **step} for step in steps]}
             await self._submit(request, "workflows", workflow, chance.random() < 0.5)
-            await asyncio.sleep(0.4)
+            await asyncio.sleep(1)
 
     async def enqueue(self, wishes, insist=True):
         """They are of one job. Returns their IDs, if it learns them."""

@@ -20,6 +20,8 @@ from tests.support.mock_http import MockHttp
 
 _FAULTS_AT_ONCE = 3
 _SECONDS_BETWEEN_FAULTS = 0.3
+# By how many faults' shares the runs may be ahead, so that workers are seldom idle.
+_LEAD = 6
 # Shorter than a long freeze, so that some requests are given up and served all the same.
 _REQUEST_SECONDS = 3
 
@@ -78,7 +80,7 @@ class Trial:
 
         def may_strike():
             begun = self.struck.total() + self._striking
-            traffic.quota = share(begun + 2) if options.runs and options.faults else math.inf
+            traffic.quota = share(begun + _LEAD) if options.runs and options.faults else math.inf
             is_due = begun < wanted and traffic.accepted >= share(begun)
             return is_due and self._striking < _FAULTS_AT_ONCE
 
