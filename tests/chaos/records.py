@@ -7,6 +7,7 @@ import sys
 
 import asyncpg
 
+from tests.chaos.cluster import within
 from tests.chaos.evidence import Attempt, Run, Ticks
 
 _OUTCOMES = """
@@ -51,6 +52,9 @@ class Records:
 
     async def drain(self, patience):
         """Until no run is unfinished, or none has finished for so many seconds."""
+        # A look that is under way may have missed the last runs.
+        self.backlog = math.inf
+        await within(patience, lambda: self.backlog < math.inf)
         self.backlog = fewest = math.inf
         waited = 0
         while fewest and waited < patience:
