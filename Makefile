@@ -9,7 +9,7 @@ FRONTEND := $(BIN)/python frontend/toolchain.py
 # Tests start hundreds of processes, each of which would otherwise compile the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo dashboard api proto test test-wheel fuzz lint format coverage build bench clean
+.PHONY: run demo dashboard api proto test test-wheel fuzz lint format coverage build bench chaos clean
 
 run: dashboard
 	@$(BIN)/taskflow start --app $(APP) $(ARGS)
@@ -69,6 +69,9 @@ build: $(UV)
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m tests.bench $(ARGS)
+
+chaos: .venv/.installed-dev
+	$(BIN)/python -m tests.chaos $(ARGS)
 
 # The passwords of compose.yaml. In hexadecimal, they can stand in a URL as they are.
 .env:

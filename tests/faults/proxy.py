@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import tempfile
 import threading
 from pathlib import Path
@@ -19,7 +20,8 @@ class Trap:
 
 
 class Proxy:
-    def __init__(self, server, url):
+    def __init__(self, server, url, keepalive=math.inf):
+        """For `keepalive` seconds, the server does not learn that a silenced client has gone."""
         self._upstream = server.socket_path
         # Not under pytest's folder, whose path is too long for a socket.
         self._folder = tempfile.TemporaryDirectory(dir="/tmp")
@@ -27,7 +29,7 @@ class Proxy:
         self._links = set()
         self._is_silent = False
         self._trap = None
-        self._never = asyncio.Event()
+        self._keepalive = keepalive
         self._listening = threading.Event()
         self._closed = threading.Event()
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve()))
@@ -75,7 +77,7 @@ class Proxy:
             stack.callback(asyncio.create_task(link.carry_replies(replies, writer)).cancel)
             await link.carry_requests(reader, upstream, lambda: self._trap)
             if link.is_silent:
-                await self._never.wait()  # The server must not learn that its client has gone.
+                await asyncio.sleep(self._keepalive)
 
 
 class _Link:
@@ -111,7 +113,7 @@ class _Link:
             writer.close()
 
     def _springs(self, trap, request):
-        if trap.sprung.is_set():
+        if trap.sprung.is_set() or self._sprung:
             return False
         self._markers_seen += trap.markers[self._markers_seen] in request
         return self._markers_seen == len(trap.markers)

@@ -8,14 +8,14 @@ import socket
 import sys
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from functools import partial
 
 from taskflow.application.patience import patiently
 from taskflow.application.ports.handlers import Handler
 from taskflow.domain.errors import TaskFlowError
 from taskflow.infrastructure.garbage import begin_start_up
-from taskflow.infrastructure.process_groups import Reaper
+from taskflow.infrastructure.process_groups import Reaper, signal_group
 from taskflow.infrastructure.process_log import configure_logging
 from taskflow.infrastructure.tracing import exporting
 from taskflow.runtime.capture import capture_output
@@ -45,8 +45,11 @@ def main() -> None:
         channel.set_inheritable(False)
 
         def report(message: Message) -> None:
-            with suppress(ConnectionError):
+            try:
                 channel.sendall(frame(message))
+            except ConnectionError:
+                # The supervisor has died, and so may the reaper that was to end this group.
+                signal_group(os.getpid(), signal.SIGKILL)
 
         async def work() -> None:
             from taskflow.bootstrap.executor import build_executor, built_in_handlers
