@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from taskflow.application.coalescer import Coalescer
 from taskflow.application.ports.definitions import JobStore, QueueStore
+from taskflow.application.ports.runs import NewRuns
 from taskflow.domain.errors import NotFound
 from taskflow.domain.jobs import Job
 from taskflow.domain.limits import Gate, Stage
@@ -25,6 +26,8 @@ class Plan:
     def __init__(self, job: Job, shared: _Shared) -> None:
         self.job = job
         self.revision, self._defaults, self.queues = shared
+        self.usual: NewRuns | None = None
+        """A run that has no options, less its payload. Most are such, so it is made once."""
         self._policies: dict[str, Policy] = {}
         self._gates: dict[str, list[Gate]] = {}
 

@@ -6,7 +6,14 @@ from functools import partial
 
 from taskflow.application.catalog import Catalog, Plan
 from taskflow.application.inserting import Inserting, Request, StalePlan
-from taskflow.application.orders import Order, Receipt, check_count, fingerprint_of, prepare
+from taskflow.application.orders import (
+    NO_OPTIONS,
+    Order,
+    Receipt,
+    check_count,
+    fingerprint_of,
+    prepare,
+)
 from taskflow.application.ports.borrowing import CallersConnection
 from taskflow.application.ports.definitions import JobStore, QueueStore
 from taskflow.application.ports.runs import (
@@ -70,14 +77,16 @@ class Enqueuing:
             try:
                 actor.check_reaches(plan.job.id)
                 orders = order(plan)
-                for options, _, _ in orders:
+                chosen = [options for options, _, _ in orders if options != NO_OPTIONS]
+                for options in chosen:
                     check_run_options(actor, plan.job, options)
             except (Forbidden, InvalidInput):
                 # A refusal is never checked against the revision, so it must rest on a fresh plan.
                 if cached is None:
                     raise
             else:
-                await self.create_queues(plan, orders)
+                if chosen:
+                    await self.create_queues(plan, orders)
                 request, weight = _request(plan, orders, key, plan is cached and not connection)
                 if connection:
                     return await self._inserting.commit_with(connection, request)
@@ -122,8 +131,10 @@ def _request(
 ) -> tuple[Request, int]:
     """With its weight in a batch."""
     runs = [prepare(plan, order) for order in orders]
-    count = sum(len(group.payloads) for group in runs)
-    characters = sum(map(characters_in, runs))
+    count = characters = 0
+    for group in runs:
+        count += len(group.payloads)
+        characters += characters_in(group)
     check_count(count)
     if characters > MAX_BULK_BYTES:
         raise TooLarge("runs", "the payloads of one call may add up to 32 MiB")

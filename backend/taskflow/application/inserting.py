@@ -105,7 +105,7 @@ class Inserting:
 
     async def _insert(self, requests: list[Request]) -> list[Receipt]:
         revision = min((r.plan.revision for r in requests if r.verify), default=None)
-        inserted = await self.add([runs for request in requests for runs in request.runs], revision)
+        inserted = await self.add(_joined(requests), revision)
         bounds = pairwise(accumulate((request.size for request in requests), initial=0))
         return [
             Receipt(inserted.ids[start:end], request.runs, request.plan.job.name, inserted)
@@ -155,3 +155,20 @@ class Inserting:
                 self._dispatcher.publish(Lane(placement.route, placement.priority), ids)
             elif status is RunStatus.DELAYED:
                 self._dispatcher.wake_relay()
+
+
+def _joined(requests: list[Request]) -> list[NewRuns]:
+    """Neighbours that are alike become one group, which is inserted and announced as one."""
+    if len(requests) == 1:
+        return requests[0].runs
+    joined: list[NewRuns] = []
+    payloads: list[str] = []
+    for request in requests:
+        for group in request.runs:
+            last = joined[-1] if joined else None
+            if last and last.placement is group.placement and not group.exclusive:
+                payloads += group.payloads
+            else:
+                payloads = list(group.payloads)
+                joined.append(group._replace(payloads=payloads))
+    return joined

@@ -80,12 +80,24 @@ class Receipt(NamedTuple):
         )
 
 
-_NO_OPTIONS = RunOptions()
+NO_OPTIONS = RunOptions()
 
 
 def prepare(plan: Plan, order: Order, trigger: Trigger = "manual") -> NewRuns:
-    job, (options, payloads, own) = plan.job, order
-    if options != _NO_OPTIONS:
+    options, payloads, own = order
+    if trigger == "manual" and own is NO_OVERRIDES and options == NO_OPTIONS:
+        plan.usual = shape = plan.usual or _shape(plan, options, own, trigger)
+    else:
+        shape = _shape(plan, options, own, trigger)
+    default = encode_payload(plan.job.payload) if None in payloads else ""
+    filled = [payload or default for payload in payloads]
+    return NewRuns(shape.placement, filled, shape.is_gated, shape.exclusive)
+
+
+def _shape(plan: Plan, options: RunOptions, own: Overrides, trigger: Trigger) -> NewRuns:
+    """Everything but the payloads."""
+    job = plan.job
+    if options != NO_OPTIONS:
         own = options.over(own)
     queue = options.queue or job.queue
     placement = Placement(
@@ -100,13 +112,11 @@ def prepare(plan: Plan, order: Order, trigger: Trigger = "manual") -> NewRuns:
         options.expires_in_ms or job.expires_in_ms,
         options.expires_at,
     )
-    default = encode_payload(job.payload) if None in payloads else ""
     exclusive = None
     if options.unique_key or options.debounce_ms:
         key = options.unique_key or options.debounce_key or ""
         exclusive = Exclusive(placement.job_id, not options.unique_key, key)
-    filled = [payload or default for payload in payloads]
-    return NewRuns(placement, filled, bool(plan.gates(queue)), exclusive)
+    return NewRuns(placement, (), bool(plan.gates(queue)), exclusive)
 
 
 def check_count(count: int) -> None:

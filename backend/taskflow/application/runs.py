@@ -93,6 +93,7 @@ class Runs:
                 f"this request already made run {receipt.ids[0]}, which has finished and is no "
                 "longer kept: use a new key to run it again"
             )
+        run.runs_ahead = None  # As in the first answer, which does not stop to count them.
         return run
 
     async def result(self, actor: Actor, run_id: str, timeout: float = 0) -> RunResult:
