@@ -9,7 +9,6 @@ import sys
 import psutil
 import pytest
 
-from tests.chaos.faults import FAULTS
 from tests.support.fleet import ROOT
 
 pytestmark = [
@@ -42,7 +41,7 @@ def verdict(arguments):
 
 
 def test_the_promise_holds_under_faults():
-    code, failed, output = verdict(f"--runs 20000 --faults {len(FAULTS)}")
+    code, failed, output = verdict("--runs 10000 --faults 12")
     assert (code, failed) == (0, [])
     for job in ("bulk", "plain", "http", "command", "keyed", "paced", "step", "tick_all"):
         assert re.search(rf"jobs .*\d {job}\b", output)

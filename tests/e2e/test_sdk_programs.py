@@ -87,7 +87,7 @@ def test_declaring_jobs_loads_no_server_code():
     """
     server = (
         r"(litestar|uvicorn|sqlalchemy|alembic|asyncpg|arq|redis|httpx|jwt|passlib|click"
-        r"|taskflow\.(api|runtime|infrastructure|bootstrap|cli))\b"
+        r"|taskflow\.(api|runtime|infrastructure\.(?!tracing)\w+|bootstrap|cli))\b"
     )
     assert [module for module in python(code) if re.match(server, module)] == []
 

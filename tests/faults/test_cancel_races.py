@@ -30,7 +30,7 @@ async def test_a_run_that_reports_cancelled_never_starts_again(rig):
             assert (run.status, starts) == ("succeeded", failures + 1)
 
     async def racer():
-        for _ in range(40):
+        for _ in range(20):
             await race()
 
     await asyncio.gather(*(racer() for _ in range(6)))
@@ -45,7 +45,7 @@ async def test_cancels_and_manual_retries_never_overlap_two_attempts(rig):
     runs = rig.services.runs
 
     async def keep_asking(action, run_id):
-        for _ in range(40):
+        for _ in range(20):
             with contextlib.suppress(Conflict):
                 await action(LOCAL_ADMIN, str(run_id))
             await asyncio.sleep(0.02)

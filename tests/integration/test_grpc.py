@@ -134,10 +134,10 @@ async def test_health_and_reflection_need_no_credential(rpc, services, monkeypat
     unknown = await failure(check(health_pb2.HealthCheckRequest(service="other")))
     assert unknown.code() == Code.NOT_FOUND
 
-    async def away():
+    async def away(*_):
         raise Unavailable("Postgres is unavailable")
 
-    monkeypatch.setattr(services.database, "ping", away)
+    monkeypatch.setattr(services.database, "hot", away)
     assert (await check(request)).status == health_pb2.HealthCheckResponse.NOT_SERVING
 
     question = reflection_pb2.ServerReflectionRequest(file_containing_symbol="taskflow.v1.TaskFlow")

@@ -13,7 +13,7 @@ async def test_the_answer_is_the_run_as_it_was_stored(api):
     overrides = {"queue": "mail", "priority": -3, "timeoutMs": 5, "maxAttempts": 9, "host": "a"}
     for body in ({}, {"payload": None}, overrides, {"delayMs": 60_000}):
         run = await api.ok("POST", f"jobs/{job}/runs", body)
-        assert run == await api.ok("GET", f"runs/{run['id']}")
+        assert run == await api.ok("GET", f"runs/{run['id']}") | {"runsAhead": None}
         assert run["payload"] == body.get("payload", {"from": "the job"})
 
 

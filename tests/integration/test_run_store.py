@@ -57,7 +57,7 @@ async def test_a_fence_waits_for_a_claim_in_flight(services, ticket, sql):
     await fencing
 
     held = await services.execution.holdings(ticket.executor_id, ids)
-    assert [holding.claim for holding in held] == await claiming != []
+    assert [holding.claim.run_id for holding in held] == [c.run_id for c in await claiming] == ids
 
 
 async def test_the_result_of_an_earlier_attempt_is_refused(services, ticket):

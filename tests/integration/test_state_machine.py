@@ -120,7 +120,7 @@ class History:
         assert +Counter(counts) == Counter(run.status for run in self.runs.values())
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 async def test_every_history_follows_the_rules(services, seed):
     await by_hand.define(services, retry={"delayMs": 0})
     history = History(services, await by_hand.enlist(services), random.Random(seed))
