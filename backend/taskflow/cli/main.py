@@ -18,6 +18,7 @@ from taskflow.domain.errors import (
     Unauthenticated,
     Unavailable,
 )
+from taskflow.infrastructure.garbage import begin_start_up
 
 # Each command's module, under its heading in `--help`.
 _SECTIONS = {
@@ -81,6 +82,7 @@ class _Commands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        begin_start_up()
         if cmd_name not in _COMMANDS:
             return None
         module = import_module(f"taskflow.cli.commands.{_COMMANDS[cmd_name]}")

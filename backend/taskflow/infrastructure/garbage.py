@@ -1,6 +1,8 @@
-"""Keeps the garbage collector off what a process imports, which is large and stays for good."""
+"""Keeps the garbage collector off what it cannot free, such as all that a process imports."""
 
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _USUAL = gc.get_threshold()
 _RARELY = 200_000
@@ -15,3 +17,13 @@ def end_start_up() -> None:
     gc.freeze()
     if gc.get_threshold()[0] == _RARELY:  # Unless the app has made its own choice.
         gc.set_threshold(*_USUAL)
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """For short work that makes very many objects and no cycles."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

@@ -14,7 +14,6 @@ from taskflow.cli.output import note
 from taskflow.cli.session import config_option, current_settings
 from taskflow.domain.errors import Unavailable
 from taskflow.infrastructure.embedded.home import attach
-from taskflow.infrastructure.garbage import begin_start_up
 from taskflow.infrastructure.instances import Kind, live_instances
 from taskflow.settings import Settings
 
@@ -61,7 +60,6 @@ def start(no_worker: bool, reload: bool, detached: bool, **flags: Any) -> None:
     """
     settings = current_settings(**flags)
     on_ready = detach(settings.home, "server") if detached else lambda: None
-    begin_start_up()
     from taskflow.cli.processes.server import run_server
 
     run_server(settings, with_worker=not no_worker, reload=reload, on_ready=on_ready)

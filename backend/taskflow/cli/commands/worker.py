@@ -14,7 +14,6 @@ from taskflow.cli.commands.workers import logs
 from taskflow.cli.output import confirm, counted, json_option, note, plain, print_json, yes_option
 from taskflow.cli.session import config_option, current_settings
 from taskflow.infrastructure.embedded.home import prepare_home
-from taskflow.infrastructure.garbage import begin_start_up
 from taskflow.infrastructure.health_reports import health_of_workers
 from taskflow.infrastructure.private_files import write_private
 from taskflow.settings import Settings
@@ -37,7 +36,6 @@ def worker(reload: bool, detached: bool, **flags: Any) -> None:
         return
     settings = current_settings(**flags)
     on_ready = detach(settings.home, "worker") if detached else lambda: None
-    begin_start_up()
     from taskflow.cli.processes.worker import run_worker
 
     run_worker(settings, reload=reload, on_ready=on_ready)

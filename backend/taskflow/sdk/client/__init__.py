@@ -1,29 +1,35 @@
 """The typed REST client, for programs with no database access."""
 
-from typing import Self
+from importlib import import_module
+from typing import TYPE_CHECKING, Self
 
 from taskflow.domain.analytics import Analytics
 from taskflow.domain.diagnosis import Diagnosis
 from taskflow.domain.users import Actor, Login, Session
 from taskflow.domain.workers import Server
-from taskflow.sdk.client.alerts import Alerts
-from taskflow.sdk.client.audit import AuditLog
-from taskflow.sdk.client.commands import Commands
-from taskflow.sdk.client.config import Config
-from taskflow.sdk.client.dead_letters import DeadLetters
 from taskflow.sdk.client.events import EventStream
-from taskflow.sdk.client.files import Files
-from taskflow.sdk.client.jobs import Jobs
-from taskflow.sdk.client.keys import Keys
-from taskflow.sdk.client.people import Users
-from taskflow.sdk.client.queues import Queues
-from taskflow.sdk.client.runs import Runs
-from taskflow.sdk.client.schedules import Schedules
-from taskflow.sdk.client.secrets import Secrets
 from taskflow.sdk.client.transport import Http, locate
-from taskflow.sdk.client.workers import Workers
-from taskflow.sdk.client.workflows import Workflows
 from taskflow.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from taskflow.sdk.client.alerts import Alerts
+    from taskflow.sdk.client.audit import AuditLog
+    from taskflow.sdk.client.commands import Commands
+    from taskflow.sdk.client.config import Config
+    from taskflow.sdk.client.dead_letters import DeadLetters
+    from taskflow.sdk.client.files import Files
+    from taskflow.sdk.client.jobs import Jobs
+    from taskflow.sdk.client.keys import Keys
+    from taskflow.sdk.client.people import Users
+    from taskflow.sdk.client.queues import Queues
+    from taskflow.sdk.client.runs import Runs
+    from taskflow.sdk.client.schedules import Schedules
+    from taskflow.sdk.client.secrets import Secrets
+    from taskflow.sdk.client.workers import Workers
+    from taskflow.sdk.client.workflows import Workflows
+
+# The resources whose module has another name.
+_MODULES = {"dlq": "dead_letters", "users": "people"}
 
 
 class Client:
@@ -32,6 +38,22 @@ class Client:
     Errors are raised as the `TaskFlowError` that the server met.
     """
 
+    jobs: "Jobs"
+    schedules: "Schedules"
+    commands: "Commands"
+    queues: "Queues"
+    runs: "Runs"
+    dlq: "DeadLetters"
+    workflows: "Workflows"
+    workers: "Workers"
+    alerts: "Alerts"
+    secrets: "Secrets"
+    config: "Config"
+    files: "Files"
+    users: "Users"
+    keys: "Keys"
+    audit: "AuditLog"
+
     def __init__(
         self, url: str | None = None, token: str | None = None, *, settings: Settings | None = None
     ) -> None:
@@ -39,21 +61,15 @@ class Client:
             url, token = locate(settings or load_settings(), token)
         self.url = url.rstrip("/")
         self._http = Http(self.url, token)
-        self.jobs = Jobs(self._http)
-        self.schedules = Schedules(self._http)
-        self.commands = Commands(self._http)
-        self.queues = Queues(self._http)
-        self.runs = Runs(self._http)
-        self.dlq = DeadLetters(self._http)
-        self.workflows = Workflows(self._http)
-        self.workers = Workers(self._http)
-        self.alerts = Alerts(self._http)
-        self.secrets = Secrets(self._http)
-        self.config = Config(self._http)
-        self.files = Files(self._http)
-        self.users = Users(self._http)
-        self.keys = Keys(self._http)
-        self.audit = AuditLog(self._http)
+
+    if not TYPE_CHECKING:
+        # Loaded on use, since a command of the CLI needs only one or two.
+        def __getattr__(self, name):
+            if name not in Client.__annotations__:
+                raise AttributeError(f"a Client has no attribute {name!r}")
+            module = import_module(f"{__name__}.{_MODULES.get(name, name)}")
+            setattr(self, name, getattr(module, Client.__annotations__[name])(self._http))
+            return getattr(self, name)
 
     def login(self, email: str, password: str) -> Session:
         """From here on, this client acts as that user."""
