@@ -26,7 +26,7 @@ from taskflow.domain.users import SYSTEM, Actor, Role
 
 log = logging.getLogger(__name__)
 
-_STEP = 5000
+STEP = 1000
 # After a long outage there is much to count. What is left over waits for the next pass.
 _SECONDS_TO_DECIDE = 0.25
 _AT_ONCE = RunOptions()
@@ -56,7 +56,7 @@ class Ticking:
     async def fire_due(self) -> int:
         """One step. Returns how many schedules it moved on."""
         async with self._database.transaction(hot=True):
-            due = await self._store.lock_due(_STEP)
+            due = await self._store.lock_due(STEP)
             if not due:
                 return 0
             # A later statement than the lock, so that it sees the run of whoever held that.

@@ -5,7 +5,8 @@ import asyncio
 from taskflow.application.dispatcher import DUE_TOPIC
 from taskflow.application.ports.schedules import ScheduleStore
 from taskflow.application.ports.transport import Transport
-from taskflow.application.ticking import Ticking
+from taskflow.application.ticking import STEP, Ticking
+from taskflow.infrastructure.garbage import uncollected
 from taskflow.runtime.loops import Loop
 
 _INTERVAL = 1.0
@@ -18,6 +19,7 @@ class Scheduler:
         self._store = store
         self._ticking = ticking
         self._transport = transport
+        self._is_in_burst = False
         self._loop = Loop("scheduler", self.fire, _INTERVAL)
 
     def loops(self) -> list[Loop]:
@@ -29,7 +31,12 @@ class Scheduler:
             rest = min(due_in or _INTERVAL, _INTERVAL)
             await asyncio.sleep(min(rest, _SHORT_REST))
             return rest - _SHORT_REST
-        if not await self._ticking.fire_due():
+        # In a burst, two at once: one works in Python while the other waits for Postgres.
+        steps = [self._ticking.fire_due() for _ in range(2 if self._is_in_burst else 1)]
+        with uncollected():
+            moved = await asyncio.gather(*steps)
+        self._is_in_burst = STEP in moved
+        if not any(moved):
             await asyncio.sleep(_SHORT_REST)
         return 0
 
