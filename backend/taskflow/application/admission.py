@@ -20,6 +20,7 @@ from taskflow.domain.settlement import Claim
 
 _GATES_A_PASS = 1000
 SWEEP_INTERVAL = 1.0
+_IDLE_SWEEP_INTERVAL = 2.0
 
 
 class Admission:
@@ -79,8 +80,9 @@ class Admission:
         self._swept_to = names[-1] if len(names) == _GATES_A_PASS else ""
         if not self._swept_to:
             names += await self._gates.owing()
-        if names:
-            await self._admit(set(names), set())
+        if not names:
+            return _IDLE_SWEEP_INTERVAL
+        await self._admit(set(names), set())
         # With very many gates it must not crowd out the work.
         rest = min(10 * (time.monotonic() - started), 5)
         return rest if self._swept_to else max(rest, SWEEP_INTERVAL)
