@@ -8,7 +8,7 @@ import msgspec
 from taskflow.application.admission import Admission
 from taskflow.application.audit import Audit
 from taskflow.application.events import Events
-from taskflow.application.paging import page_of, text_cursor
+from taskflow.application.paging import name_cursor, page_by_name
 from taskflow.application.ports.definitions import JobStore, QueueStore
 from taskflow.application.runs import Runs
 from taskflow.application.schedules import Schedules
@@ -93,9 +93,9 @@ class Jobs:
         self, actor: Actor, where: JobFilter, cursor: str | None, offset: int, limit: int
     ) -> Page[Job]:
         where = msgspec.structs.replace(where, ids=actor.reach)
-        rows = await self._store.page(where, text_cursor(cursor), offset, limit + 1)
+        rows = await self._store.page(where, name_cursor(cursor), offset, limit + 1)
         shown = [shown_to(actor, job) for job in await self._schedules.shown_in(rows)]
-        return page_of(shown, limit, lambda job: job.name.encode().hex())
+        return page_by_name(shown, limit, lambda job: job.name)
 
     async def create(self, actor: Actor, definition: JobDefinition) -> Job:
         check_job_change(actor, definition)

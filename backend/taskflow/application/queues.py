@@ -7,7 +7,7 @@ import msgspec
 from taskflow.application.admission import Admission
 from taskflow.application.audit import Audit
 from taskflow.application.events import Events
-from taskflow.application.paging import page_of, text_cursor
+from taskflow.application.paging import name_cursor, page_by_name
 from taskflow.application.ports.definitions import JobStore, QueueStore
 from taskflow.application.ports.runs import Counters, QueueLoad
 from taskflow.application.runs import Runs
@@ -54,8 +54,8 @@ class Queues:
 
     async def page(self, actor: Actor, cursor: str | None, limit: int) -> Page[QueueStats]:
         actor.require(Role.VIEWER, "list queues")
-        rows = await self._with_stats(await self._store.page(text_cursor(cursor), limit + 1))
-        return page_of(rows, limit, lambda queue: queue.name.encode().hex())
+        rows = await self._with_stats(await self._store.page(name_cursor(cursor), limit + 1))
+        return page_by_name(rows, limit, lambda queue: queue.name)
 
     async def create(self, actor: Actor, definition: QueueDefinition) -> QueueStats:
         """A queue that has only been named so far can still be created."""

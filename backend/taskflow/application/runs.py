@@ -12,7 +12,7 @@ from taskflow.application.dispatcher import Dispatcher
 from taskflow.application.events import Events
 from taskflow.application.merging import Merging
 from taskflow.application.orders import Receipt
-from taskflow.application.paging import id_cursor, page_of
+from taskflow.application.paging import id_cursor, page_of, pair_cursor
 from taskflow.application.ports.definitions import Transactions
 from taskflow.application.ports.runs import Exclusive, FinishedRun, RunControl, RunReader
 from taskflow.application.progression import Progression, cancellations, chunks
@@ -121,9 +121,7 @@ class Runs:
         self, actor: Actor, run_id: str, cursor: str | None, limit: int
     ) -> Page[LogLine]:
         await self.check_reaches(actor, run_id)
-        attempt, _, line = (cursor or "0-0").partition("-")
-        after = (id_cursor(attempt), id_cursor(line))
-        rows = await self._reader.logs(parse_id(run_id, "run"), after, limit + 1)
+        rows = await self._reader.logs(parse_id(run_id, "run"), pair_cursor(cursor), limit + 1)
         if not rows and not await self._reader.results([int(run_id)]):
             raise NotFound(f"there is no run {run_id}")
         return page_of(rows, limit, lambda row: f"{row.attempt}-{row.line}")

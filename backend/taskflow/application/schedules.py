@@ -10,7 +10,7 @@ from taskflow.application.admission import Admission
 from taskflow.application.audit import Audit
 from taskflow.application.dispatcher import Dispatcher
 from taskflow.application.events import Events
-from taskflow.application.paging import page_of, text_cursor
+from taskflow.application.paging import name_cursor, page_by_name
 from taskflow.application.ports.definitions import JobStore, Transactions
 from taskflow.application.ports.schedules import Entry, Ledger, ScheduleState, ScheduleStore
 from taskflow.domain.audit import pausing
@@ -75,8 +75,8 @@ class Schedules:
     async def page(
         self, status: ScheduleStatus | None, cursor: str | None, limit: int
     ) -> Page[Schedule]:
-        rows = await self._store.page(status, text_cursor(cursor), limit + 1)
-        return page_of(rows, limit, lambda schedule: schedule.job.encode().hex())
+        rows = await self._store.page(status, name_cursor(cursor), limit + 1)
+        return page_by_name(rows, limit, lambda schedule: schedule.job)
 
     async def shown_in(self, jobs: Sequence[Job]) -> list[Job]:
         """The jobs, each with its schedule and its last run."""

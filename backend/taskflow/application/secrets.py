@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from taskflow.application.audit import Audit
-from taskflow.application.paging import page_of, text_cursor
+from taskflow.application.paging import name_cursor, page_by_name
 from taskflow.application.patience import patiently
 from taskflow.application.ports.definitions import Cipher, JobStore, SecretStore
 from taskflow.domain.documents import Page
@@ -27,8 +27,8 @@ class Secrets:
 
     async def page(self, actor: Actor, cursor: str | None, limit: int) -> Page[Secret]:
         actor.require(Role.ADMIN, "list secrets")
-        rows = await self._store.page(text_cursor(cursor), limit + 1)
-        return page_of(rows, limit, lambda secret: secret.name.encode().hex())
+        rows = await self._store.page(name_cursor(cursor), limit + 1)
+        return page_by_name(rows, limit, lambda secret: secret.name)
 
     async def put(self, actor: Actor, name: str, value: str) -> Secret:
         actor.require(Role.ADMIN, "set secrets")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from taskflow.application.paging import id_cursor
+from taskflow.application.paging import pair_cursor
 from taskflow.application.ports.runs import RunReader
 from taskflow.application.ports.workflows import WorkflowStore
 from taskflow.application.runs import Runs
@@ -54,8 +54,8 @@ class StepResults:
     async def _page(
         self, steps: Sequence[StepState], cursor: str | None, limit: int, only_failed: bool
     ) -> Page[StepResult]:
-        number, _, place = (cursor or "0-0").partition("-")
-        at, start = id_cursor(number), min(id_cursor(place), MAX_RUNS)
+        at, start = pair_cursor(cursor)
+        start = min(start, MAX_RUNS)
         items: list[StepResult] = []
         room = _PAGE_BYTES
         while at < len(steps) and len(items) < limit and room > 0:

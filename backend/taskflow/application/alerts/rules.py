@@ -8,7 +8,7 @@ import msgspec
 from taskflow.application.alerts.delivering import DELIVERY_JOBS, Delivering
 from taskflow.application.alerts.watching import Watching
 from taskflow.application.audit import Audit
-from taskflow.application.paging import id_cursor, page_of, text_cursor
+from taskflow.application.paging import id_cursor, name_cursor, page_by_name, page_of
 from taskflow.application.ports.alerts import AlertRuleStore, IncidentStore
 from taskflow.application.ports.definitions import JobStore, Transactions
 from taskflow.application.results import Results
@@ -52,8 +52,8 @@ class Alerts:
 
     async def page(self, actor: Actor, cursor: str | None, limit: int) -> Page[AlertRule]:
         actor.require(Role.ADMIN, "see alert rules")
-        rows = await self._rules.page(text_cursor(cursor), limit + 1)
-        return page_of(rows, limit, lambda rule: rule.name.encode().hex())
+        rows = await self._rules.page(name_cursor(cursor), limit + 1)
+        return page_by_name(rows, limit, lambda rule: rule.name)
 
     async def show(self, actor: Actor, name: str) -> AlertRule:
         actor.require(Role.ADMIN, "see alert rules")
