@@ -7,6 +7,7 @@ from typing import TypeAlias
 from taskflow.domain.histograms import BOUNDS, Histogram
 from taskflow.domain.metrics import Figures, JobInQueue
 from taskflow.domain.runs import FINISHED, UNFINISHED, RunStatus
+from taskflow.domain.workers import LIVE
 
 MEDIA_TYPE = "text/plain; version=0.0.4"
 
@@ -65,7 +66,7 @@ def _fleet(figures: Figures) -> Iterator[str]:
     workers = figures.workers
     by_status = [
         (_labels(status=status), sum(worker.status == status for worker in workers))
-        for status in ("online", "draining")
+        for status in LIVE
     ]
     slots, busy = sum(w.concurrency for w in workers), sum(w.running for w in workers)
     yield from _gauge("workers", "Workers that hold a lease.", by_status)

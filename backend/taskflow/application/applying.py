@@ -25,7 +25,7 @@ from taskflow.domain.files.text import at_line, text_of
 from taskflow.domain.jobs import Job
 from taskflow.domain.privilege import check_job_change
 from taskflow.domain.schedules import Schedule
-from taskflow.domain.secrets import CALLBACK_SECRET, names_in
+from taskflow.domain.secrets import CALLBACK_SECRET
 from taskflow.domain.users import Actor, Role
 
 E = TypeVar("E", QueueEntry, JobEntry)
@@ -141,7 +141,7 @@ class Applying:
             notes += (
                 Note(job.name, f"needs a secret: run `taskflow secrets set {name}`")
                 for _, job, _ in changed
-                for name in sorted(names_in([job.config, job.callbacks]) - secrets)
+                for name in sorted(job.secret_names - secrets)
             )
         return notes
 

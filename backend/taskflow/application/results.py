@@ -8,8 +8,8 @@ from itertools import chain
 
 from taskflow.application.ports.runs import RunReader
 from taskflow.domain.documents import parse_id
-from taskflow.domain.errors import NotFound, Unavailable
-from taskflow.domain.runs import FINISHED, RunResult
+from taskflow.domain.errors import Unavailable
+from taskflow.domain.runs import FINISHED, RunResult, no_run
 
 _FIRST_PAUSE = 0.002
 _LONGEST_PAUSE = 0.25
@@ -27,7 +27,7 @@ class Results:
     async def current(self, run_id: str) -> RunResult:
         found = await self._reader.results([parse_id(run_id, "run")])
         if not found:
-            raise NotFound(f"there is no run {run_id}")
+            raise no_run(run_id)
         return found[0]
 
     async def wait(self, run_id: str, timeout: float | None) -> RunResult:
@@ -85,6 +85,6 @@ class Results:
                 if waiter.done():
                     continue
                 if result is None:
-                    waiter.set_exception(NotFound(f"there is no run {run_id}"))
+                    waiter.set_exception(no_run(run_id))
                 elif result.status in FINISHED:
                     waiter.set_result(result)

@@ -19,7 +19,7 @@ from taskflow.application.progression import Progression, cancellations, chunks
 from taskflow.application.results import Results
 from taskflow.domain.audit import Deed
 from taskflow.domain.documents import Page, parse_id
-from taskflow.domain.errors import Conflict, Forbidden, InvalidInput, NotFound
+from taskflow.domain.errors import Conflict, Forbidden, InvalidInput
 from taskflow.domain.jobs import is_system
 from taskflow.domain.logs import LogLine
 from taskflow.domain.privilege import shown_to
@@ -32,6 +32,7 @@ from taskflow.domain.runs import (
     RunResult,
     RunStatus,
     RunSummary,
+    no_run,
     parse_overrides,
 )
 from taskflow.domain.users import Actor, Role
@@ -82,7 +83,7 @@ class Runs:
     async def get(self, run_id: str) -> Run:
         run = await self._reader.get(parse_id(run_id, "run"))
         if run is None:
-            raise NotFound(f"there is no run {run_id}")
+            raise no_run(run_id)
         return run
 
     async def of_receipt(self, receipt: Receipt) -> Run:
@@ -123,7 +124,7 @@ class Runs:
         await self.check_reaches(actor, run_id)
         rows = await self._reader.logs(parse_id(run_id, "run"), pair_cursor(cursor), limit + 1)
         if not rows and not await self._reader.results([int(run_id)]):
-            raise NotFound(f"there is no run {run_id}")
+            raise no_run(run_id)
         return page_of(rows, limit, lambda row: f"{row.attempt}-{row.line}")
 
     async def cancel(self, actor: Actor, run_id: str) -> Run:
@@ -235,7 +236,7 @@ class Runs:
     async def _summary(self, run_id: str) -> RunSummary:
         found = await self._reader.page(RunFilter(ids=(parse_id(run_id, "run"),)), None, 1)
         if not found:
-            raise NotFound(f"there is no run {run_id}")
+            raise no_run(run_id)
         return found[0]
 
     async def _for_one(self, actor: Actor, action: str, run_id: str, act: _Act) -> bool:

@@ -11,7 +11,7 @@ from taskflow.application.runs import Runs
 from taskflow.domain.documents import Page, parse_id
 from taskflow.domain.errors import NotFound
 from taskflow.domain.runs import NULL, RunResult, RunStatus
-from taskflow.domain.workflows import MAX_RUNS, StepKey, StepResult, StepState
+from taskflow.domain.workflows import MAX_RUNS, StepKey, StepResult, StepState, step_in
 
 # A page ends early once its results add up to this.
 _PAGE_BYTES = 4 * 1024 * 1024
@@ -35,8 +35,7 @@ class StepResults:
     async def of_runs_parents(
         self, run_id: str, parent: str | None, cursor: str | None, limit: int
     ) -> Page[StepResult]:
-        own = (await self._runs.get(run_id)).overrides
-        key = StepKey(int(own.workflow), own.step) if own.workflow and own.step else None
+        key = step_in((await self._runs.get(run_id)).overrides)
         return await self.of_parents(key, parent, cursor, limit)
 
     async def of_parents(

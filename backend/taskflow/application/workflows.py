@@ -16,7 +16,7 @@ from taskflow.domain.documents import Page, parse_id
 from taskflow.domain.errors import Conflict, NotFound, Unavailable
 from taskflow.domain.runs import RunFilter, RunSummary
 from taskflow.domain.users import Actor, Role
-from taskflow.domain.workflows import StepKey, Workflow, WorkflowStatus, WorkflowSummary
+from taskflow.domain.workflows import StepKey, Workflow, WorkflowStatus, WorkflowSummary, step_in
 
 _FIRST_PAUSE = 0.004
 _LONGEST_PAUSE = 0.25
@@ -113,10 +113,9 @@ class Workflows:
 
     async def unmet_parents(self, run_id: int | str, limit: int) -> tuple[int, list[RunSummary]]:
         """How many runs of its parent steps have yet to finish, and the oldest of them."""
-        own = (await self._runs.get(str(run_id))).overrides
-        if not (own.workflow and own.step):
+        key = step_in((await self._runs.get(str(run_id))).overrides)
+        if key is None:
             return 0, []
-        key = StepKey(int(own.workflow), own.step)
         steps = await self._store.with_parents([key])
         unmet = [parent for parent in steps[key].parents if steps[parent].counts.unfinished]
         ids = await self._store.unfinished(unmet, limit)

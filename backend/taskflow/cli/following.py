@@ -2,7 +2,6 @@
 
 import contextlib
 import shutil
-import signal
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -93,12 +92,7 @@ def exit_as(results: Sequence[RunResult]) -> None:
 
 def exit_code(run: Run) -> int:
     """Of a run that did not succeed, as a shell would give it."""
-    if not run.attempts:
-        return 1
-    last = run.attempts[-1]
-    if last.outcome is Outcome.TIMED_OUT:
+    if run.attempts and run.attempts[-1].outcome is Outcome.TIMED_OUT:
         return TIMED_OUT
-    if last.signal:
-        # One that has no name is given by its number.
-        return 128 + int(signal.Signals.__members__.get(last.signal, last.signal))
-    return last.exit_code or 1
+    code = run.exit_code or 1
+    return 128 - code if code < 0 else code

@@ -13,6 +13,7 @@ from taskflow.domain.errors import InvalidInput, PermanentError
 from taskflow.domain.payloads import clean_text, encode_result
 from taskflow.domain.postponing import RetryAfter, Snooze
 
+SIGNAL_NAMES = {member.value: member.name for member in signal.Signals}
 _MAX_ERROR = 2_000
 _MAX_TRACEBACK = 32_000
 
@@ -121,5 +122,4 @@ def describe_exit(code: int) -> str:
     """From a return code, in which a signal is negative."""
     if code >= 0:
         return f"exited with code {code}"
-    names = {member.value: member.name for member in signal.Signals}
-    return f"was killed by {names.get(-code, f'signal {-code}')}"
+    return f"was killed by {SIGNAL_NAMES.get(-code, f'signal {-code}')}"

@@ -9,7 +9,7 @@ from msgspec import Raw
 
 from taskflow.domain.documents import Value, View
 from taskflow.domain.runs import NULL
-from taskflow.domain.secrets import HIDDEN
+from taskflow.domain.secrets import HIDDEN, is_reference
 
 # A larger field, such as a job's payload, is recorded by its size.
 MAX_FIELD_BYTES = 4000
@@ -17,7 +17,6 @@ MAX_FIELD_BYTES = 4000
 _CREDENTIAL = re.compile(
     r"authorization|cookie|credential|passw|secret|token|api[-_]?key|^(headers|env|stdin)$", re.I
 )
-_REFERENCE = re.compile(r"\$\{secret:[^}]*\}")
 _URL_LOGIN = re.compile(r"(?<=://)[^/?#\s]*@")
 # Slack puts the credential of a webhook in the path.
 _URL_QUERY = re.compile(r"(://(?:hooks\.slack\.com/|[^?\s]*\?))\S+")
@@ -100,6 +99,6 @@ def _masked(value: Any, is_credential: bool = False) -> Any:
         return value
     if not isinstance(value, str):
         return HIDDEN if is_credential else value
-    if is_credential and not _REFERENCE.fullmatch(value):
+    if is_credential and not is_reference(value):
         return HIDDEN
     return _URL_QUERY.sub(rf"\1{HIDDEN}", _URL_LOGIN.sub(f"{HIDDEN}@", value))

@@ -12,6 +12,7 @@ from msgspec import Meta
 from taskflow.domain.errors import InvalidInput, NotFound
 
 T = TypeVar("T")
+S = TypeVar("S", bound=msgspec.Struct)
 
 YEAR_MS = 366 * 24 * 3600 * 1000
 MAX_PAGE = 1000
@@ -63,6 +64,11 @@ def convert(value: Any, into: type[T]) -> T:
     """Check plain data against a type."""
     with naming_the_field():
         return msgspec.convert(value, into)
+
+
+def narrowed(struct: msgspec.Struct, kind: type[S]) -> S:
+    """As its base class `kind`, without what the subclass adds."""
+    return kind(**{field: getattr(struct, field) for field in kind.__struct_fields__})
 
 
 def without_nones(values: dict[str, Any]) -> dict[str, Any]:

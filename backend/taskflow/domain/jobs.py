@@ -14,6 +14,7 @@ from taskflow.domain.documents import (
     TimeoutMs,
     View,
     convert,
+    narrowed,
     within,
 )
 from taskflow.domain.errors import Forbidden, InvalidInput, NotFound
@@ -24,6 +25,7 @@ from taskflow.domain.retention import Retention
 from taskflow.domain.retry import RetryOptions
 from taskflow.domain.runs import RunStatus
 from taskflow.domain.schedules import Schedule, ScheduleDefinition
+from taskflow.domain.secrets import names_in
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -61,8 +63,11 @@ class JobDefinition(Document, kw_only=True):
 
     @property
     def definition(self) -> "JobDefinition":
-        """Without what a subclass adds."""
-        return JobDefinition(**{f: getattr(self, f) for f in JobDefinition.__struct_fields__})
+        return narrowed(self, JobDefinition)
+
+    @property
+    def secret_names(self) -> set[str]:
+        return names_in([self.config, self.callbacks])
 
 
 class Declaration(JobDefinition, kw_only=True):

@@ -16,7 +16,7 @@ S = TypeVar("S", bound=msgspec.Struct)
 
 
 def is_privileged(job: JobDefinition) -> bool:
-    return job.handler == COMMAND or bool(names_in([job.config, job.callbacks]))
+    return job.handler == COMMAND or bool(job.secret_names)
 
 
 def check_job_change(actor: Actor, *versions: JobDefinition) -> None:

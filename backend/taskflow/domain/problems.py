@@ -42,14 +42,13 @@ def codes_of(error: errors.TaskFlowError) -> Codes:
     return next(codes for kind, codes in _CODES.items() if isinstance(error, kind))
 
 
-def status_of(error: errors.TaskFlowError) -> int:
-    return codes_of(error).http
+def problem_with(status: int, detail: str, field: str | None = None) -> Problem:
+    return Problem("about:blank", HTTPStatus(status).phrase, status, clean_text(detail), field)
 
 
 def problem_of(error: errors.TaskFlowError) -> Problem:
-    status = status_of(error)
     field = clean_text(error.field or "body") if isinstance(error, errors.InvalidInput) else None
-    return Problem("about:blank", HTTPStatus(status).phrase, status, clean_text(str(error)), field)
+    return problem_with(codes_of(error).http, str(error), field)
 
 
 def error_of(problem: Problem) -> errors.TaskFlowError:

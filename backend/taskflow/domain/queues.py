@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from taskflow.domain.commands import FilePath
-from taskflow.domain.documents import Document, Slug, TimeoutMs
+from taskflow.domain.documents import Document, Slug, TimeoutMs, narrowed
 from taskflow.domain.errors import InvalidInput
 from taskflow.domain.limits import Gate, Rate, Slots, Stage
 from taskflow.domain.runs import RunStatus
@@ -43,7 +43,7 @@ class Queue(QueueDefinition, kw_only=True, forbid_unknown_fields=False):
 
     @property
     def definition(self) -> QueueDefinition:
-        return QueueDefinition(**{f: getattr(self, f) for f in QueueDefinition.__struct_fields__})
+        return narrowed(self, QueueDefinition)
 
     @property
     def gates(self) -> list[Gate]:

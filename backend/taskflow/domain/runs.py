@@ -23,7 +23,7 @@ from taskflow.domain.documents import (
     View,
     check_instant,
 )
-from taskflow.domain.errors import InvalidInput
+from taskflow.domain.errors import InvalidInput, NotFound
 from taskflow.domain.logs import LogLine
 from taskflow.domain.payloads import check_payload, check_value
 from taskflow.domain.progress import Progress
@@ -243,3 +243,7 @@ class RunFilter(Value, frozen=True):
     key: str | None = None
     group: str | None = None
     job_ids: tuple[int, ...] | None = None
+
+
+def no_run(run_id: int | str) -> NotFound:
+    return NotFound(f"there is no run {run_id}")

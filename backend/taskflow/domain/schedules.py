@@ -16,6 +16,7 @@ from taskflow.domain.documents import (
     View,
     check_instant,
     convert,
+    narrowed,
 )
 from taskflow.domain.durations import format_ms, to_ms
 from taskflow.domain.errors import InvalidInput
@@ -100,8 +101,7 @@ class Schedule(ScheduleDefinition, frozen=True, kw_only=True, forbid_unknown_fie
 
     @property
     def definition(self) -> ScheduleDefinition:
-        fields = ScheduleDefinition.__struct_fields__
-        return ScheduleDefinition(**{field: getattr(self, field) for field in fields})
+        return narrowed(self, ScheduleDefinition)
 
 
 class Tick(View, kw_only=True):

@@ -36,6 +36,10 @@ def check_secret_name(name: str, field: str) -> None:
         )
 
 
+def is_reference(text: str) -> bool:
+    return bool(_REFERENCE.fullmatch(text))
+
+
 def names_in(value: Any) -> set[str]:
     """The secrets that any string in a document refers to."""
     if isinstance(value, str):

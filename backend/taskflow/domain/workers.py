@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 from taskflow.domain.documents import View
 
 WorkerStatus: TypeAlias = Literal["online", "draining", "stopped", "lost"]
+LIVE = ("online", "draining")
 
 
 class WorkerProfile(View, kw_only=True):

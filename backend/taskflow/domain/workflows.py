@@ -12,7 +12,7 @@ from msgspec import Meta, Raw
 from taskflow.domain.documents import Document, Slug, View, convert, within
 from taskflow.domain.errors import InvalidInput, TooLarge
 from taskflow.domain.payloads import check_payload, check_value
-from taskflow.domain.runs import RunOptions, RunResult, parse_overrides
+from taskflow.domain.runs import Overrides, RunOptions, RunResult, parse_overrides
 
 MAX_STEPS = 1000
 MAX_EDGES = 10_000
@@ -197,7 +197,10 @@ class StepKey(NamedTuple):
 def step_of(overrides: str | None) -> StepKey | None:
     if not overrides or STEP_MARK not in overrides:
         return None
-    own = parse_overrides(overrides)
+    return step_in(parse_overrides(overrides))
+
+
+def step_in(own: Overrides) -> StepKey | None:
     return StepKey(int(own.workflow), own.step) if own.workflow and own.step else None
 
 

@@ -9,8 +9,7 @@ from litestar import Request, Response
 from litestar.exceptions import HTTPException, ValidationException
 
 from taskflow.domain.errors import InvalidInput, TaskFlowError, Throttled, TooLarge
-from taskflow.domain.payloads import clean_text
-from taskflow.domain.problems import Problem, status_of
+from taskflow.domain.problems import Problem, problem_of, problem_with
 
 log = logging.getLogger(__name__)
 
@@ -20,25 +19,18 @@ MEDIA_TYPE = "application/problem+json"
 def problem_response(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
     error = _from_framework(request, error)
     if isinstance(error, TaskFlowError):
-        status, detail = status_of(error), str(error)
+        problem = problem_of(error)
     elif isinstance(error, HTTPException) and error.status_code < 500:
-        status, detail = error.status_code, error.detail
+        problem = problem_with(error.status_code, error.detail)
     else:
         log.error("a request failed", extra={"path": request.url.path}, exc_info=error)
-        status, detail = 500, "the server failed; its log has the cause"
+        problem = problem_with(500, "the server failed; its log has the cause")
 
-    headers = dict(getattr(error, "headers", None) or {})
+    status, headers = problem.status, dict(getattr(error, "headers", None) or {})
     if status == HTTPStatus.UNAUTHORIZED:
         headers["WWW-Authenticate"] = "Bearer"
     if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
         headers["Retry-After"] = str(error.retry_after if isinstance(error, Throttled) else 1)
-    problem = Problem(
-        "about:blank",
-        HTTPStatus(status).phrase,
-        status,
-        clean_text(detail),
-        clean_text(error.field or "body") if isinstance(error, InvalidInput) else None,
-    )
     return Response(problem, status_code=status, media_type=MEDIA_TYPE, headers=headers)
 
 

@@ -117,7 +117,7 @@ class Alerts:
             raise Conflict(f"an alert rule named {new.name!r} already exists")
         verb = "update" if old and new else "remove" if old else "create"
         name = next(rule.name for rule in (new, old) if rule)
-        await self._audit.record(actor, f"alert.{verb}", name, _audited(old), _audited(new))
+        await self._audit.record(actor, f"alert.{verb}", name, old and old.definition, new)
 
     async def _job_named(self, reference: str, old: AlertRule | None) -> tuple[int, str]:
         job = await self._jobs.find(reference)
@@ -135,10 +135,3 @@ class Alerts:
         if rule is None:
             raise NotFound(f"there is no alert rule {name[:100]!r}")
         return rule
-
-
-def _audited(rule: AlertRuleDefinition | None) -> dict[str, Any] | None:
-    if rule is None:
-        return None
-    fields = msgspec.structs.fields(AlertRuleDefinition)
-    return {field.encode_name: getattr(rule, field.name) for field in fields}

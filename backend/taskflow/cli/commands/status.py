@@ -7,7 +7,7 @@ from taskflow.cli.commands.runs import print_runs
 from taskflow.cli.commands.workers import print_workers
 from taskflow.cli.output import json_option, note, plain, print_json
 from taskflow.cli.session import connect
-from taskflow.sdk.client.workers import LIVE
+from taskflow.domain.workers import LIVE
 
 _RECENT = 10
 

@@ -18,7 +18,7 @@ from taskflow.cli.output import (
 from taskflow.cli.session import connect
 from taskflow.domain.documents import MAX_PAGE, is_id
 from taskflow.domain.errors import InvalidInput, NotFound
-from taskflow.domain.workers import Worker, WorkerLine, WorkerRun
+from taskflow.domain.workers import LIVE, Worker, WorkerLine, WorkerRun
 
 _COLUMNS: Columns[Worker] = {
     "WORKER": lambda worker: worker.id,
@@ -103,8 +103,6 @@ def _print_line(line: WorkerLine) -> None:
 
 def _worker_id(named: str | None) -> str:
     """With no name: the only live one here or anywhere, or else the last that there was."""
-    from taskflow.sdk.client.workers import LIVE
-
     if named and is_id(named):
         return named
     known = [worker for worker in connect().workers.list() if named in (None, worker.name)]

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta
 
-from taskflow.domain.documents import YEAR_MS, Document, Slug, Value, View, within
+from taskflow.domain.documents import YEAR_MS, Document, Slug, Value, View, narrowed, within
 from taskflow.domain.errors import InvalidInput
 from taskflow.domain.http_calls import Endpoint
 from taskflow.domain.jobs import SYSTEM_QUEUE
@@ -77,9 +77,7 @@ class AlertRuleDefinition(Document, kw_only=True):
 
     @property
     def definition(self) -> "AlertRuleDefinition":
-        """Without what a subclass adds."""
-        fields = AlertRuleDefinition.__struct_fields__
-        return AlertRuleDefinition(**{field: getattr(self, field) for field in fields})
+        return narrowed(self, AlertRuleDefinition)
 
     @property
     def quiet_period_ms(self) -> int:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from taskflow.domain.documents import Document, View, within
+from taskflow.domain.documents import Document, View, narrowed, within
 from taskflow.domain.errors import InvalidInput
 from taskflow.domain.jobs import JobDefinition, check_definition
 from taskflow.domain.queues import QueueDefinition
@@ -22,7 +22,7 @@ class QueueEntry(QueueDefinition, kw_only=True):
 
     @property
     def definition(self) -> QueueDefinition:
-        return QueueDefinition(**_fields(self, QueueDefinition))
+        return narrowed(self, QueueDefinition)
 
 
 class ScheduleEntry(ScheduleDefinition, frozen=True, kw_only=True):
@@ -31,7 +31,7 @@ class ScheduleEntry(ScheduleDefinition, frozen=True, kw_only=True):
 
     @property
     def definition(self) -> ScheduleDefinition:
-        return ScheduleDefinition(**_fields(self, ScheduleDefinition))
+        return narrowed(self, ScheduleDefinition)
 
 
 class JobEntry(JobDefinition, kw_only=True):
@@ -99,10 +99,6 @@ def _defaults(kind: Any) -> list[tuple[msgspec.structs.FieldInfo, Any]]:
         (field, field.default_factory() if callable(field.default_factory) else field.default)
         for field in msgspec.structs.fields(kind)
     ]
-
-
-def _fields(entry: msgspec.Struct, kind: type[msgspec.Struct]) -> dict[str, Any]:
-    return {name: getattr(entry, name) for name in kind.__struct_fields__}
 
 
 def _check_entries(section: str, entries: Iterable[QueueEntry | JobEntry]) -> None:

@@ -4,7 +4,6 @@ import contextlib
 import errno
 import os
 import shutil
-import signal
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import IO
 import msgspec
 
 from taskflow.application.ports.handlers import LocalAttempt, SecretReader
-from taskflow.domain.attempts import Ending, Outcome, Report, describe_exit, ended
+from taskflow.domain.attempts import SIGNAL_NAMES, Ending, Outcome, Report, describe_exit, ended
 from taskflow.domain.commands import CommandConfig
 from taskflow.domain.errors import TaskFlowError
 from taskflow.domain.secrets import expand, names_in
@@ -34,7 +33,6 @@ _MAX_PAYLOAD_VARIABLE = 64 * 1024
 _CANNOT_RUN = 126
 _NOT_FOUND = 127
 
-_SIGNALS = {member.value: member.name for member in signal.Signals}
 _SUCCESS = Ending(Outcome.SUCCEEDED, report=Report(exit_code=0))
 
 
@@ -126,7 +124,7 @@ def _ending(code: int) -> Ending:
     report = Report(
         error=f"the command {describe_exit(code)}",
         exit_code=code if code > 0 else None,
-        signal=_SIGNALS.get(-code, str(-code)) if code < 0 else None,
+        signal=SIGNAL_NAMES.get(-code, str(-code)) if code < 0 else None,
     )
     return Ending(Outcome.FAILED, report=report)
 

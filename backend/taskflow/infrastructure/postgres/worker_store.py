@@ -21,6 +21,7 @@ from taskflow.application.ports.execution import Ticket
 from taskflow.application.ports.workers import KEPT_LINES, NewWorkerLine, ServerClock
 from taskflow.domain.runs import RunStatus
 from taskflow.domain.workers import (
+    LIVE,
     Worker,
     WorkerLine,
     WorkerProfile,
@@ -45,7 +46,7 @@ _SAMPLES_KEPT_FOR = timedelta(days=1)
 # Attempts name their worker by its row.
 _KEPT_FOR = timedelta(days=400)
 
-_LIVE = workers.c.status.in_(["online", "draining"])
+_LIVE = workers.c.status.in_(LIVE)
 _TICKET = executors.c["id", "worker_id", "epoch"]
 
 # Shown as lost as soon as its lease is out, even if nobody has recovered it yet.

@@ -4,10 +4,9 @@ import time
 from collections.abc import Iterator
 
 from taskflow.domain.documents import Page
-from taskflow.domain.workers import Worker, WorkerLine, WorkerRun, WorkerSample
+from taskflow.domain.workers import LIVE, Worker, WorkerLine, WorkerRun, WorkerSample
 from taskflow.sdk.client.transport import Resource, segment
 
-LIVE = ("online", "draining")
 _FOLLOW_PAUSE = 0.5
 
 
