@@ -1,6 +1,5 @@
 """Runs."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, TypedDict, Unpack
@@ -8,15 +7,15 @@ from typing import Any, TypedDict, Unpack
 import msgspec
 
 from taskflow.domain.documents import without_nones
-from taskflow.domain.durations import Duration, to_ms
+from taskflow.domain.durations import Duration
 from taskflow.domain.logs import LogLine
 from taskflow.domain.payloads import encode_payload
 from taskflow.domain.progress import Progress
 from taskflow.domain.reasons import Why
 from taskflow.domain.runs import FINISHED, Affected, Run, RunResult, RunSummary
 from taskflow.sdk.client.transport import Resource, segment
+from taskflow.sdk.client.waiting import long_polls
 
-_LONG_POLL_MS = 20_000
 _FOLLOW_MS = 150
 
 
@@ -41,15 +40,11 @@ class Runs(Resource):
 
     def wait(self, run: str, timeout: Duration | None = None) -> RunResult:
         """Until it has finished, however that went. Raises `TimeoutError` after `timeout`."""
-        allowed = float("inf") if timeout is None else to_ms(timeout, "timeout")
-        started = time.monotonic()
-        while True:
-            left = max(0, allowed - (time.monotonic() - started) * 1000)
-            result = self._result(run, int(min(left, _LONG_POLL_MS)))
+        for wait_ms in long_polls(timeout):
+            result = self._result(run, wait_ms)
             if result.status in FINISHED:
                 return result
-            if left <= _LONG_POLL_MS:
-                raise TimeoutError(f"run {run} is still {result.status}")
+        raise TimeoutError(f"run {run} is still {result.status}")
 
     def logs(
         self,

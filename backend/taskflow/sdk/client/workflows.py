@@ -1,14 +1,12 @@
 """Workflows."""
 
-import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from taskflow.domain.durations import Duration, to_ms
+from taskflow.domain.durations import Duration
 from taskflow.domain.workflows import StepResult, Workflow, WorkflowSummary
 from taskflow.sdk.client.transport import Resource, segment
-
-_LONG_POLL_MS = 20_000
+from taskflow.sdk.client.waiting import long_polls
 
 
 class Workflows(Resource):
@@ -23,15 +21,11 @@ class Workflows(Resource):
 
     def wait(self, workflow: str, timeout: Duration | None = None) -> Workflow:
         """Until it has finished, however that went. Raises `TimeoutError` after `timeout`."""
-        allowed = float("inf") if timeout is None else to_ms(timeout, "timeout")
-        started = time.monotonic()
-        while True:
-            left = max(0, allowed - (time.monotonic() - started) * 1000)
-            found = self._http.get(_path(workflow), Workflow, waitMs=int(min(left, _LONG_POLL_MS)))
+        for wait_ms in long_polls(timeout):
+            found = self._http.get(_path(workflow), Workflow, waitMs=wait_ms)
             if found.finished_at:
                 return found
-            if left <= _LONG_POLL_MS:
-                raise TimeoutError(f"workflow {workflow} is still running")
+        raise TimeoutError(f"workflow {workflow} is still running")
 
     def cancel(self, workflow: str) -> Workflow:
         return self._http.post(f"{_path(workflow)}/cancel", Workflow)
