@@ -26,8 +26,8 @@ class Declarations:
     def __init__(
         self, store: JobStore, jobs: Jobs, schedules: Schedules, executors: ExecutorStore
     ) -> None:
-        self._jobs = store
-        self._save = jobs.save
+        self._store = store
+        self._jobs = jobs
         self._schedules = schedules
         self._executors = executors
         self._introducing = asyncio.Lock()
@@ -37,13 +37,13 @@ class Declarations:
         # One at a time, or a burst of first enqueues would queue up for the lock in Postgres.
         async with self._introducing:
             if await self._find(declaration) is None:
-                async with self._jobs.changing():
+                async with self._store.changing():
                     if await self._find(declaration) is None:
                         await self._add(declaration)
 
     async def apply(self, declarations: Sequence[Declaration]) -> list[Declaration]:
         """Apply a worker's declarations, and return those that newer code overrules for now."""
-        known = await self._jobs.declared([declaration.name for declaration in declarations])
+        known = await self._store.declared([declaration.name for declaration in declarations])
         overruled = []
         for declaration in declarations:
             declared = known.get(declaration.name)
@@ -61,20 +61,20 @@ class Declarations:
         return is_earlier and await self._executors.is_declared(declared.digests[-1])
 
     async def _apply(self, declaration: Declaration) -> None:
-        async with self._jobs.changing():
+        async with self._store.changing():
             job = await self._find(declaration)
             if job is None:
                 await self._add(declaration)
                 return
             unstated = Declared(Declaration(name=job.name, handler=job.handler), [])
-            before = (await self._jobs.declared([job.name])).get(job.name, unstated)
+            before = (await self._store.declared([job.name])).get(job.name, unstated)
             definition = redeclared(job.definition, before.current, declaration)
             await self._schedules.hold(job)
-            await self._save(job, definition)
+            await self._jobs.save(job, definition)
             await self._reschedule(job, before.current.schedule, declaration.schedule)
             digest = digest_of(declaration)
             digests = [*(d for d in before.digests if d != digest), digest][-_DIGESTS_KEPT:]
-            await self._jobs.set_declared(job.id, Declared(declaration, digests))
+            await self._store.set_declared(job.id, Declared(declaration, digests))
 
     async def _reschedule(
         self, job: Job, before: ScheduleDefinition | None, after: ScheduleDefinition | None
@@ -90,7 +90,7 @@ class Declarations:
             await self._schedules.remove(SYSTEM, job.id)
 
     async def _find(self, declaration: Declaration) -> Job | None:
-        job = await self._jobs.find(declaration.name)
+        job = await self._store.find(declaration.name)
         if job and job.handler != declaration.handler:
             raise Conflict(
                 f"a job named {job.name!r} already exists with the handler {job.handler!r}: "
@@ -99,6 +99,6 @@ class Declarations:
         return job
 
     async def _add(self, declaration: Declaration) -> None:
-        job = await self._save(None, declaration.definition)
+        job = await self._jobs.save(None, declaration.definition)
         await self._reschedule(job, None, declaration.schedule)
-        await self._jobs.set_declared(job.id, Declared(declaration, [digest_of(declaration)]))
+        await self._store.set_declared(job.id, Declared(declaration, [digest_of(declaration)]))

@@ -21,7 +21,7 @@ class Explaining:
         jobs: JobStore,
         queues: QueueStore,
         workers: WorkerStore,
-        steps: Steps | None,
+        steps: Steps,
     ) -> None:
         self._standings = standings
         self._results = results
@@ -51,7 +51,7 @@ class Explaining:
         queue = await self._queues.find(run.queue)
         owners: list[Job | Queue] = [job, queue] if queue else [job]
         found = [*reasons.of_delay(run)]
-        if run.awaits_steps and self._steps:
+        if run.awaits_steps:
             count, first = await self._steps.unmet_parents(run_id, MOST_NAMED)
             found += [reasons.of_steps(count, first)] if count else []
         for owner in owners:

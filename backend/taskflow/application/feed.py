@@ -9,7 +9,7 @@ import msgspec
 
 from taskflow.application.ports.events import EVENTS_TOPIC, Broadcast, Bulletin
 from taskflow.application.runs import Runs
-from taskflow.application.subscription import Subscription, progress_of
+from taskflow.application.subscription import Subscription, phase_of
 from taskflow.domain.errors import TaskFlowError, Throttled, Unauthenticated, Unavailable
 from taskflow.domain.events import checked_room
 from taskflow.domain.users import Actor
@@ -133,7 +133,7 @@ class Feed:
         self._gathered = None
         # Reopening takes a run back, so around it only the order of arrival says what came first.
         if not any(change.is_reopening for change in bulletin.runs):
-            bulletin.runs.sort(key=progress_of)
+            bulletin.runs.sort(key=phase_of)
         for subscription in self._guards:
             subscription.offer(bulletin)
 

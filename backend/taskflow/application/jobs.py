@@ -121,14 +121,11 @@ class Jobs:
         check_job_change(actor)
         async with self._store.changing():
             job = await self.get(reference)
-            job = await self.redefine(actor, job, patched(job.definition, patch))
+            definition = patched(job.definition, patch)
+            await self.check_redefinition(actor, job, definition)
+            await self._audit.record(actor, "job.update", job.name, job.definition, definition)
+            job = await self.save(job, definition)
         return await self._shown(actor, job)
-
-    async def redefine(self, actor: Actor, job: Job, definition: JobDefinition) -> Job:
-        """In the transaction in which `job` was read."""
-        await self.check_redefinition(actor, job, definition)
-        await self._audit.record(actor, "job.update", job.name, job.definition, definition)
-        return await self.save(job, definition)
 
     async def check_redefinition(self, actor: Actor, job: Job, definition: JobDefinition) -> None:
         check_is_not_system(job)

@@ -43,15 +43,15 @@ _STAGES = {
 }
 
 
-class Progress(NamedTuple):
+class Phase(NamedTuple):
     """Orders the changes of a run without a clock. Only reopening it goes back."""
 
     attempt: int
     stage: int
 
 
-def progress_of(change: RunChange) -> Progress:
-    return Progress(change.attempt, _STAGES[change.status])
+def phase_of(change: RunChange) -> Phase:
+    return Phase(change.attempt, _STAGES[change.status])
 
 
 class Subscription:
@@ -60,7 +60,7 @@ class Subscription:
         self._rooms: set[str] = set()
         self._runs: set[int] = set()
         self._waiting: list[Event] = []
-        self._progress: OrderedDict[int, Progress] = OrderedDict()
+        self._phases: OrderedDict[int, Phase] = OrderedDict()
         self._allowance = float(BURST)
         self._refilled_at = time.monotonic()
         self._has_missed = False
@@ -150,13 +150,13 @@ class Subscription:
 
     def _advance(self, run_id: int, change: RunChange) -> bool:
         """Processes race, so a run's `queued` may arrive after its `succeeded`."""
-        new, last = progress_of(change), self._progress.get(run_id)
+        new, last = phase_of(change), self._phases.get(run_id)
         if last and (new.attempt < last.attempt if change.is_reopening else new <= last):
             return False
-        self._progress[run_id] = new
-        self._progress.move_to_end(run_id)
-        if len(self._progress) > _REMEMBERED_RUNS:
-            self._progress.popitem(last=False)
+        self._phases[run_id] = new
+        self._phases.move_to_end(run_id)
+        if len(self._phases) > _REMEMBERED_RUNS:
+            self._phases.popitem(last=False)
         return True
 
     def _shed(self) -> None:
