@@ -16,6 +16,7 @@ from msgspec import Meta
 from taskflow.domain.documents import Slug, naming_the_field
 from taskflow.domain.durations import to_ms
 from taskflow.domain.errors import InvalidInput
+from taskflow.domain.files.text import text_of
 from taskflow.infrastructure.embedded.home import default_home
 
 PREFIX = "TASKFLOW_"
@@ -76,6 +77,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
 _TYPES = get_type_hints(Settings, include_extras=True)
 _DURATIONS = {"database_timeout", "token_lifetime", "lease", "drain_time"}
+_SWITCHES = {"pgbouncer", "allow_commands", "smtp_starttls"}
+_SWITCH_WORDS = {"yes": True, "on": True, "no": False, "off": False}
 _LISTS = {"queues", "http_allow", "cors_origins", "trusted_proxies"}
 _SCHEMES = {
     "database_url": ("postgres", "postgresql"),
@@ -96,18 +99,20 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
 
 
 def _from_file(path: Path) -> dict[str, Any]:
-    from taskflow.infrastructure.yaml_text import parse_yaml
+    from taskflow.infrastructure.notation.yaml_reader import YamlReader
 
     try:
-        document = parse_yaml(path.read_bytes(), str(path)) or {}
+        document = YamlReader(text_of(path.read_bytes())).read() or {}
     except OSError as error:
         raise InvalidInput(str(path), error.strerror or "cannot be read") from None
+    except InvalidInput as error:
+        raise InvalidInput(f"{path}, {error.field}", error.reason) from None
     if not isinstance(document, dict):
         raise InvalidInput(str(path), "must hold `name: value` lines")
     values = {}
     for name, value in document.items():
         if name not in _TYPES:
-            similar = difflib.get_close_matches(str(name).lower(), _TYPES, n=1)
+            similar = difflib.get_close_matches(name.lower(), _TYPES, n=1)
             hint = f"; did you mean {similar[0]}?" if similar else ""
             raise InvalidInput(f"{path}: {name}", f"is not a setting{hint}")
         if value not in (None, ""):
@@ -137,6 +142,8 @@ def _parse(name: str, value: Any, source: str) -> Any:
         value = to_ms(str(value), source) / 1000
     elif name in _LISTS and isinstance(value, str):
         value = [item.strip() for item in value.split(",") if item.strip()]
+    elif name in _SWITCHES:
+        value = _SWITCH_WORDS.get(str(value).lower(), value)
     elif name == "log_level":
         value = str(value).lower()
     elif name in _SCHEMES:

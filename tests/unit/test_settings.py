@@ -35,6 +35,16 @@ def test_a_file_is_read_as_people_save_it(from_file, encoding):
     assert (settings.log_level, settings.log_file) == ("debug", None)
 
 
+def test_a_bare_word_means_what_its_setting_takes(from_file, monkeypatch):
+    monkeypatch.setenv("TASKFLOW_SMTP_STARTTLS", "Off")
+    settings = from_file(
+        "hostname: no\nqueues: [on, 2030-01-31]\nallow_commands: no\npgbouncer: yes"
+    )
+    assert (settings.hostname, settings.queues) == ("no", ["on", "2030-01-31"])
+    assert (settings.allow_commands, settings.smtp_starttls) == (False, False)
+    assert settings.pgbouncer is True
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -45,9 +55,9 @@ def test_a_file_is_read_as_people_save_it(from_file, encoding):
         ("home: ~no-such-user/data", "home: starts with the home of a user"),
         ("redis_url: redis", "redis_url: must be a URL that starts with redis://"),
         ("port: 1\nport: 2", "line 2: the key 'port' appears twice"),
-        ("port: 1\nhostname: 2030-13-45", "line 2: is not a valid timestamp; if it is text, quote"),
-        ("port: !!bool maybe", "line 1: is not a valid bool"),
-        ("queues: !!set ab", "line 1: expected a mapping"),
+        ("port: 1\nqueues: !!set ab", "settings.yaml, line 2: the tag .* is not supported"),
+        ("pgbouncer: maybe", "pgbouncer: expected `bool`"),
+        ("port: 03001", "port: expected `int`"),
         ("- port", "must hold `name: value` lines"),
     ],
 )

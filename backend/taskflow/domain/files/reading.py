@@ -6,10 +6,8 @@ from taskflow.domain.documents import convert
 from taskflow.domain.errors import InvalidInput
 from taskflow.domain.files.manifest import Contents, Manifest
 from taskflow.domain.files.taskq import is_taskq, read_taskq
+from taskflow.domain.files.text import LEVELS_ABOVE_PAYLOAD
 from taskflow.domain.payloads import check_value
-
-# The levels of a file above a job's payload, which has the whole of the usual depth to itself.
-LEVELS_ABOVE_PAYLOAD = 5
 
 
 def contents_of(document: Any) -> Contents:

@@ -9,6 +9,8 @@ from taskflow.domain.errors import InvalidInput, TooLarge
 Format: TypeAlias = Literal["json", "yaml"]
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
+# The levels of a file above a job's payload, which has the whole of the usual depth to itself.
+LEVELS_ABOVE_PAYLOAD = 5
 
 
 def check_size(content: bytes, limit: int = MAX_FILE_BYTES) -> None:

@@ -11,8 +11,7 @@ from typing import Any
 import yaml
 
 from taskflow.domain.errors import InvalidInput
-from taskflow.domain.files.reading import LEVELS_ABOVE_PAYLOAD
-from taskflow.domain.files.text import MAX_FILE_BYTES
+from taskflow.domain.files.text import LEVELS_ABOVE_PAYLOAD, MAX_FILE_BYTES
 from taskflow.domain.payloads import MAX_DEPTH
 
 TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
