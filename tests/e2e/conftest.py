@@ -9,7 +9,7 @@ def jobs(deployment, monkeypatch):
     for name, value in deployment.settings.as_environment().items():
         monkeypatch.setenv(name, value)
     yield sample_app
-    sample_app.app._link.close_sync()
+    sample_app.app.close_sync()
 
 
 @pytest.fixture

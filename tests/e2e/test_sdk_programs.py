@@ -64,6 +64,31 @@ def test_a_script_may_use_several_loops_and_exit_without_closing(deployment, cli
     assert [bytes(client.runs.wait(run, PATIENCE).result) for run in runs] == [b"3", b"4"]
 
 
+def test_a_blocking_program_closes_its_app_and_may_use_it_again(deployment):
+    code = """
+        import gc, psutil
+        from taskflow import App
+
+        def sockets():
+            return {each.fd for each in psutil.Process().net_connections("all")}
+
+        def work():
+            app = App()
+            job = app.job(name="closing", queue="closing")(lambda: None)
+            with app:
+                run = job.enqueue_sync()
+                while_open = sockets()
+            closed = sockets()
+            run.cancel_sync()
+            app.close_sync()
+            print(closed < while_open, sockets() == closed)
+
+        work()
+        gc.collect()
+    """
+    assert python(code, deployment.environment()) == ["True", "True"]
+
+
 def test_with_nothing_running_it_says_what_to_start(tmp_path):
     code = """
         from taskflow import App, Unavailable

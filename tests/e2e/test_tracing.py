@@ -49,7 +49,7 @@ async def test_one_trace_runs_from_the_enqueue_to_whatever_the_attempt_calls(
                 traced_app.in_a_child.enqueue_sync().id,
                 fleet.client().jobs.enqueue("crashes").id,
             ]
-        traced_app.app._link.close_sync()
+        traced_app.app.close_sync()
         runs += (await api.ok("POST", f"jobs/{hook}/runs/bulk", {"runs": [{}]}, headers=HEADERS))[
             "ids"
         ]

@@ -17,7 +17,7 @@ def jobs(fleet, monkeypatch):
     for name, value in fleet.settings.as_environment().items():
         monkeypatch.setenv(name, value)
     yield importlib.reload(workflow_app)
-    workflow_app.app._link.close_sync()
+    workflow_app.app.close_sync()
 
 
 async def test_steps_read_their_parents(fleet, jobs):

@@ -70,7 +70,7 @@ async def send(settings):
         async def send(n: int) -> None: ...
 
         yield send
-    await asyncio.to_thread(app._link.close_sync)
+    await asyncio.to_thread(app.close_sync)
 
 
 async def payloads(sql):

@@ -107,12 +107,27 @@ class App:
         """Of a workflow that was submitted earlier, or elsewhere."""
         return WorkflowHandle(workflow_id, self._link)
 
+    async def close(self) -> None:
+        """Close this event loop's connections now. Using the app again opens new ones."""
+        await self._link.close()
+
+    def close_sync(self) -> None:
+        """Likewise for those of the blocking calls, which all threads share."""
+        self._link.close_sync()
+
     async def __aenter__(self) -> Self:
         await self._link.services()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._link.close()
+        await self.close()
+
+    def __enter__(self) -> Self:
+        self._link.run_sync(self._link.services())
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close_sync()
 
 
 class JobDecorator:
