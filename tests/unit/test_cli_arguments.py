@@ -1,6 +1,7 @@
 import subprocess
 import time
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import click
 import msgspec
@@ -8,10 +9,12 @@ import pytest
 from click.testing import CliRunner
 
 from taskflow import InvalidInput
+from taskflow.cli import output
 from taskflow.cli.arguments import read_past, read_when
 from taskflow.cli.commands.run import command_for
 from taskflow.cli.main import main
 from taskflow.domain.limits import Rate, format_rate, read_rate
+from tests.support.shell import Shell
 
 
 @pytest.fixture
@@ -97,3 +100,18 @@ def test_every_command_has_help_and_every_listing_takes_json():
         shown = CliRunner().invoke(main, [*path, "--help"])
         assert shown.exit_code == 0, path
         assert "--json" in shown.output or not {"list", "show"} & set(path), path
+
+
+def test_every_command_that_removes_something_asks_first(monkeypatch, tmp_path):
+    monkeypatch.setattr(output, "sys", SimpleNamespace(stdin=SimpleNamespace(isatty=lambda: True)))
+    context, shell = click.Context(main), Shell(tmp_path)
+    removals = [
+        f"{noun} {verb} 1"
+        for noun in main.list_commands(context)
+        for verb in getattr(main.get_command(context, noun), "commands", ())
+        if verb in ("remove", "revoke", "purge", "clear")
+    ]
+    assert "users remove 1" in removals
+    for line in removals:
+        assert "Aborted" in shell(line, stdin="n\n", code=1).stderr
+        assert "no server is running" in shell(f"{line} --yes", code=5).stderr

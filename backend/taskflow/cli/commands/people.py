@@ -3,7 +3,7 @@
 import click
 
 from taskflow.cli.arguments import read_hidden
-from taskflow.cli.output import json_option, note, print_list
+from taskflow.cli.output import confirm, json_option, note, print_list, yes_option
 from taskflow.cli.session import connect, current_settings
 from taskflow.domain.users import Role
 from taskflow.infrastructure.instances import local_server
@@ -74,7 +74,9 @@ def set_role(email: str, role: str) -> None:
 
 @users.command()
 @click.argument("email")
-def remove(email: str) -> None:
+@yes_option
+def remove(email: str, yes: bool) -> None:
     """Remove a user, and end their sessions."""
+    confirm(f"Remove the user {email}?", yes)
     connect().users.remove(email)
     note(f"Removed {email}.")

@@ -11,6 +11,7 @@ from taskflow.cli.commands.jobs import job_argument
 from taskflow.cli.output import (
     Columns,
     cell,
+    confirm,
     counted,
     duration,
     json_option,
@@ -20,6 +21,7 @@ from taskflow.cli.output import (
     print_json,
     print_list,
     report,
+    yes_option,
 )
 from taskflow.cli.session import connect, names_of
 from taskflow.domain.cron import zone_named
@@ -163,8 +165,10 @@ def resume(jobs: tuple[str, ...]) -> None:
 
 @schedules.command()
 @job_argument
-def remove(job: str) -> None:
+@yes_option
+def remove(job: str, yes: bool) -> None:
     """Remove a schedule. The job and its runs stay."""
+    confirm(f"Remove the schedule of {job}?", yes)
     connect().schedules.remove(job)
     note(f"Removed the schedule of {job}.")
 
