@@ -1,19 +1,17 @@
 """Real servers for every test: one Postgres and one Redis a session, and a database a test."""
 
-import asyncio
 import contextlib
 import os
-import secrets
 
 import asyncpg
+import msgspec
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from taskflow.bootstrap.services import Services, migrate_database
+from taskflow.bootstrap.services import Services
 from taskflow.infrastructure.embedded.servers import EmbeddedServers
-from taskflow.settings import Settings
-from tests.support.databases import query, with_database
+from taskflow.testing.installations import Installations
 from tests.support.fleet import Fleet
 from tests.support.mock_http import MockHttp
 from tests.support.rest import in_process, over_the_network
@@ -36,27 +34,25 @@ def _ignore_the_shells_settings():
 
 @pytest.fixture(scope="session")
 def servers(tmp_path_factory):
-    """Shared, so no test may stop or flush them. Its own database is the migrated template."""
+    """Shared, so no test may stop or flush them."""
     with EmbeddedServers(tmp_path_factory.mktemp("servers")) as running:
-        asyncio.run(migrate_database(Settings(database_url=running.postgres.url)))
         yield running
 
 
+@pytest.fixture(scope="session")
+def installations(servers):
+    return Installations(servers)
+
+
 @contextlib.contextmanager
-def _installation(servers, folder):
-    name = f"test_{secrets.token_hex(6)}"
-    maintenance = with_database(servers.postgres.url, "postgres")
-    url = with_database(servers.postgres.url, name)
-    query(maintenance, f"CREATE DATABASE {name} TEMPLATE taskflow")
-    # The installation's ID prefixes its Redis keys.
-    query(url, f"UPDATE taskflow.installation SET id = '{name}'")
-    yield Settings(home=folder / "home", database_url=url, redis_url=servers.redis.url, port=0)
-    query(maintenance, f"DROP DATABASE {name} WITH (FORCE)")
+def _on_a_free_port(installations, folder):
+    with installations.fresh(folder / "home") as fresh:
+        yield msgspec.structs.replace(fresh, port=0)
 
 
 @pytest.fixture
-def settings(servers, tmp_path):
-    with _installation(servers, tmp_path) as fresh:
+def settings(installations, tmp_path):
+    with _on_a_free_port(installations, tmp_path) as fresh:
         yield fresh
 
 
@@ -90,13 +86,13 @@ async def api(services):
 
 
 @pytest.fixture(scope="session")
-def new_fleet(servers, tmp_path_factory):
+def new_fleet(installations, tmp_path_factory):
     """Like `fleet`, for fixtures that outlast a test."""
 
     @contextlib.contextmanager
     def opened():
         folder = tmp_path_factory.mktemp("deployment")
-        with _installation(servers, folder) as fresh, Fleet(fresh, folder) as started:
+        with _on_a_free_port(installations, folder) as fresh, Fleet(fresh, folder) as started:
             yield started
 
     return opened

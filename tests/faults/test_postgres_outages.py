@@ -9,11 +9,10 @@ import httpx
 import psutil
 import pytest
 
-from taskflow.bootstrap.services import migrate_database
 from taskflow.domain.errors import Unavailable
 from taskflow.infrastructure.embedded.servers import EmbeddedServers
 from taskflow.infrastructure.postgres.database import Database
-from taskflow.settings import Settings
+from taskflow.testing.installations import Installations
 from tests.faults.rig import LEASE, ONE_CLEAN_ATTEMPT, gone
 from tests.support.waiting import PATIENCE, eventually, until
 
@@ -22,8 +21,12 @@ from tests.support.waiting import PATIENCE, eventually, until
 def servers(tmp_path_factory):
     """In place of the shared ones, since these tests stop them."""
     with EmbeddedServers(tmp_path_factory.mktemp("servers")) as own:
-        asyncio.run(migrate_database(Settings(database_url=own.postgres.url)))
         yield own
+
+
+@pytest.fixture(scope="module")
+def installations(servers):
+    return Installations(servers)
 
 
 @contextlib.contextmanager
