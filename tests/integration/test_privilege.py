@@ -62,6 +62,35 @@ async def test_an_operator_triggers_such_a_job_but_cannot_move_it(api, operator)
         assert not (await api.ok("GET", f"runs/{run}"))["overrides"].get("config")
 
 
+@pytest.mark.parametrize("move", [{"queue": "other"}, {"host": "other"}])
+@pytest.mark.parametrize("definition", [COMMAND, {"callbacks": SECRET_CALLBACKS}])
+async def test_a_run_that_was_moved_before_its_job_needed_an_admin_is_retried_only_by_one(
+    api, operator, move, definition
+):
+    job = await api.job()
+    usual, moved = await api.enqueue(job), await api.enqueue(job, **move)
+    workflow = await api.ok("POST", "workflows", {"name": "w", "steps": [{"job": job, **move}]})
+    await api.ok("POST", "runs/cancel", {"job": job})
+    await api.ok("PATCH", f"jobs/{job}", definition)
+
+    assert not await operator("POST", f"runs/{moved}/retry")
+    assert await operator("POST", "runs/retry", {"job": job})
+    retry = f"workflows/{workflow['id']}/retry"
+    assert await api.refusal("POST", retry, headers=await api.key("operator")) == (409, None)
+    assert await api.ids("runs", status="retrying") == [usual]
+
+    await api.ok("POST", f"runs/{moved}/retry")
+    await api.ok("POST", retry)
+    assert await api.ids("runs", status="cancelled") == []
+
+
+async def test_an_operator_repeats_a_command_just_as_an_admin_sent_it(api, operator):
+    run = await api.ok("POST", "queues/q/commands", {"args": ["true"], "host": "other"})
+    await api.ok("POST", f"runs/{run['id']}/cancel")
+    assert await operator("POST", f"runs/{run['id']}/retry")
+    assert (await api.ok("GET", f"runs/{run['id']}"))["overrides"] == run["overrides"]
+
+
 async def test_secrets_reach_callbacks_and_defaults_only_through_an_admin(api, operator):
     path = f"jobs/{await api.job()}/runs"
     assert await operator("POST", path, {"callbacks": {"onSuccess": URL}})

@@ -22,7 +22,7 @@ from taskflow.domain.documents import Page, parse_id
 from taskflow.domain.errors import Conflict, Forbidden, InvalidInput
 from taskflow.domain.jobs import is_system
 from taskflow.domain.logs import LogLine
-from taskflow.domain.privilege import shown_to
+from taskflow.domain.privilege import check_retry_at, may_retry_at, shown_to
 from taskflow.domain.routes import route_of
 from taskflow.domain.runs import (
     FINISHED,
@@ -140,17 +140,11 @@ class Runs:
         actor.require_on_own_jobs(Role.OPERATOR, "retry runs")
         action = "run.retry" if payload is None else "run.retry_with_payload"
         reopened = await self._for_one(
-            actor, action, run_id, partial(self._reopen, payload=payload)
+            actor, action, run_id, partial(self._reopen, actor, payload=payload)
         )
         run = await self.show(actor, run_id)
         if not reopened:
-            why = f"it is {run.status}"
-            if run.status in FINISHED:
-                has_job = await self._control.finished([int(run_id)])
-                why = "an unfinished run has its unique key" if has_job else "its job was removed"
-                if has_job and run.overrides.workflow:
-                    why = "a step that it needs did not succeed: retry that, or the workflow"
-            raise Conflict(f"run {run_id} cannot be retried: {why}")
+            raise Conflict(f"run {run_id} cannot be retried: {await self._obstacle(actor, run)}")
         return run
 
     async def cancel_matching(self, actor: Actor, where: RunFilter) -> int:
@@ -167,7 +161,9 @@ class Runs:
 
     async def retry_matching(self, actor: Actor, where: RunFilter) -> int:
         actor.require_on_own_jobs(Role.OPERATOR, "retry runs")
-        return await self._for_each(actor, "run.retry", where, FINISHED, self._reopen)
+        return await self._for_each(
+            actor, "run.retry", where, FINISHED, partial(self._reopen, actor)
+        )
 
     async def purge_dead_letters(self, actor: Actor, where: RunFilter) -> int:
         actor.require_on_own_jobs(Role.OPERATOR, "purge dead letters")
@@ -181,8 +177,8 @@ class Runs:
         steps = reversed(list(chunks(ids)))
         return sum([len(await self._cancel(step, reason=reason)) for step in steps])
 
-    async def retry_together(self, ids: Sequence[int]) -> int:
-        return len(await self._reopen(ids))
+    async def retry_together(self, actor: Actor, ids: Sequence[int]) -> int:
+        return len(await self._reopen(actor, ids))
 
     async def expire(self) -> float | None:
         """One pass of a loop. No claim takes an expired run, so this only has to tidy up."""
@@ -204,15 +200,18 @@ class Runs:
             self._database.after_commit(partial(self._aftermath.offer_slots, ended, plans))
         return flagged
 
-    async def _reopen(self, ids: Sequence[int], payload: str | None = None) -> list[int]:
+    async def _reopen(
+        self, actor: Actor, ids: Sequence[int], payload: str | None = None
+    ) -> list[int]:
         runs = await self._control.finished(ids)
         plain = [run for run in runs if not step_of(run.overrides)]
+        move_back = partial(self._move_back, actor)
         async with self._database.transaction():
-            reopened = await self._progression.resume(runs, payload, self._move_back)
-            return reopened + await self._move_back(plain, payload, False)
+            reopened = await self._progression.resume(runs, payload, move_back)
+            return reopened + await move_back(plain, payload, False)
 
     async def _move_back(
-        self, runs: Sequence[FinishedRun], payload: str | None, held: bool
+        self, actor: Actor, runs: Sequence[FinishedRun], payload: str | None, held: bool
     ) -> list[int]:
         if not runs:
             return []
@@ -223,6 +222,8 @@ class Runs:
             if payload is not None and is_system(job.name):
                 raise InvalidInput("payload", "cannot be changed in a command or a callback")
             own = parse_overrides(run.overrides)
+            if not may_retry_at(actor, job, run.queue, own.host):
+                continue
             routes[run.id] = route_of(run.queue, job.handler, own.host or job.host)
             if own.unique_key:
                 keys[run.id] = Exclusive(run.job_id, False, own.unique_key)
@@ -232,6 +233,18 @@ class Runs:
         self._database.after_commit(partial(self._events.reopened, runs, reopened))
         self._database.after_commit(self._dispatcher.wake_relay)
         return reopened
+
+    async def _obstacle(self, actor: Actor, run: Run) -> str:
+        """Why it was not reopened."""
+        if run.status not in FINISHED:
+            return f"it is {run.status}"
+        if not await self._control.finished([int(run.id)]):
+            return "its job was removed"
+        job = (await self._catalog.plans([int(run.job_id)]))[int(run.job_id)].job
+        check_retry_at(actor, job, run.queue, run.overrides.host)
+        if run.overrides.workflow:
+            return "a step that it needs did not succeed: retry that, or the workflow"
+        return "an unfinished run has its unique key"
 
     async def _summary(self, run_id: str) -> RunSummary:
         found = await self._reader.page(RunFilter(ids=(parse_id(run_id, "run"),)), None, 1)

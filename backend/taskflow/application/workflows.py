@@ -101,13 +101,15 @@ class Workflows:
             for chunk in chunks(await self._store.run_ids(keys)):
                 fates = await self._store.fates(chunk)
                 ids += [i for i, fate in fates.items() if fate in ("failed", "cancelled")]
-            count = sum([await self._runs.retry_together(chunk) for chunk in chunks(sorted(ids))])
+            count = 0
+            for chunk in chunks(sorted(ids)):
+                count += await self._runs.retry_together(actor, chunk)
             await self._record(actor, "workflow.retry", workflow_id, count)
         found = await self.get(workflow)
         if not count:
             why = "nothing in it has failed or was cancelled"
             if keys:
-                why = "the runs that it needs were purged, or their jobs removed"
+                why = "the runs that it needs were purged, lost their jobs, or take an admin"
             raise Conflict(f"workflow {workflow} cannot be retried: {why}")
         return found
 

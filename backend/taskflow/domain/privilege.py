@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from taskflow.domain.commands import COMMAND
-from taskflow.domain.jobs import JobDefinition
+from taskflow.domain.jobs import JobDefinition, is_system
 from taskflow.domain.queues import QueueDefinition
 from taskflow.domain.runs import RunOptions
 from taskflow.domain.secrets import HIDDEN, names_in
@@ -42,9 +42,24 @@ def check_run_options(actor: Actor, job: JobDefinition, options: RunOptions) -> 
         actor.require(Role.OPERATOR, "send a run to another queue than its job's")
     if names_in(options.callbacks):
         actor.require(Role.ADMIN, "use a secret in a callback")
-    is_moved = options.queue not in (None, job.queue) or options.host not in (None, job.host)
-    if is_moved and is_privileged(job):
+    if _moves_privilege(job, options.queue, options.host):
         actor.require(Role.ADMIN, "choose where a command or a secret is used")
+
+
+def may_retry_at(actor: Actor, job: JobDefinition, queue: str, host: str | None) -> bool:
+    """A run keeps its place, which may have been chosen before its job needed an admin for that."""
+    # The command of a queue's own job was never an operator's to place.
+    return actor.holds(Role.ADMIN) or is_system(job.name) or not _moves_privilege(job, queue, host)
+
+
+def check_retry_at(actor: Actor, job: JobDefinition, queue: str, host: str | None) -> None:
+    if not may_retry_at(actor, job, queue, host):
+        actor.require(Role.ADMIN, "retry this job on another queue or host than its own")
+
+
+def _moves_privilege(job: JobDefinition, queue: str | None, host: str | None) -> bool:
+    is_moved = queue not in (None, job.queue) or host not in (None, job.host)
+    return is_moved and is_privileged(job)
 
 
 def shown_to(actor: Actor, document: S) -> S:
