@@ -121,6 +121,23 @@ async def test_a_limited_run_is_admitted_after_the_commit(send, services, sql):
     assert (await second.info()).status == "waiting"
 
 
+@pytest.mark.parametrize("paused", [False, True])
+async def test_a_run_goes_on_if_its_queue_is_removed_before_the_commit(
+    send, api, services, sql, paused
+):
+    await api.ok("POST", "queues", {"name": "brief"})
+    await api.ok("POST", f"queues/brief/{'pause' if paused else 'resume'}")
+    async with sql.transaction():
+        run = await send.with_options(connection=sql, queue="brief").enqueue(1)
+        await api.ok("DELETE", "queues/brief")
+
+    await services.admission.sweep()
+    ticket, route = await by_hand.enlist(services), "brief  python:send"
+    claims = await eventually(lambda: by_hand.claim(services, ticket, [int(run.id)], route))
+    await by_hand.settle(services, claims)
+    assert (await run.info()).status == "succeeded"
+
+
 async def test_with_no_open_transaction_it_commits_at_once(send, sql):
     run = await send.with_options(connection=sql, idempotency_key="k").enqueue(1)
     assert (await run.info()).status == "queued"
