@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support import sample_app
+from tests.support.shell import Shell
 
 
 @pytest.fixture
@@ -15,3 +16,10 @@ def jobs(deployment, monkeypatch):
 @pytest.fixture
 def client(deployment):
     return deployment.client()
+
+
+@pytest.fixture
+def taskflow(deployment, tmp_path, monkeypatch):
+    """The command, in the test's own folder."""
+    monkeypatch.chdir(tmp_path)
+    return Shell(deployment.settings.home)

@@ -2,15 +2,7 @@
 
 import secrets
 
-import pytest
-
-from tests.support.shell import Shell
 from tests.support.waiting import until
-
-
-@pytest.fixture
-def taskflow(deployment):
-    return Shell(deployment.settings.home)
 
 
 def test_the_sdk_and_the_command_line_say_why(jobs, taskflow):

@@ -16,12 +16,6 @@ from tests.support.waiting import PATIENCE, until
 
 
 @pytest.fixture
-def taskflow(deployment, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return Shell(deployment.settings.home)
-
-
-@pytest.fixture
 def name():
     return f"n{secrets.token_hex(4)}"
 

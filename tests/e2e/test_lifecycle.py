@@ -11,10 +11,10 @@ import tempfile
 from pathlib import Path
 
 import httpx
-import psutil
 import pytest
 
 from taskflow import Client, Unauthenticated
+from taskflow.infrastructure.embedded.leftovers import is_alive
 from taskflow.settings import Settings
 from tests.support.databases import query
 from tests.support.fleet import Fleet
@@ -45,12 +45,6 @@ def embedded(servers, tmp_path):
 
 
 def survivors(processes):
-    def is_alive(process):
-        try:
-            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
     return list(filter(is_alive, processes))
 
 

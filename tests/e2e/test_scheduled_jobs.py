@@ -3,13 +3,7 @@ import secrets
 import pytest
 
 from tests.support.mock_http import Answer
-from tests.support.shell import Shell
 from tests.support.waiting import until
-
-
-@pytest.fixture
-def taskflow(deployment):
-    return Shell(deployment.settings.home)
 
 
 @pytest.fixture

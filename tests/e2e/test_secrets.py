@@ -3,16 +3,9 @@ import json
 from standardwebhooks import Webhook
 
 from tests.support.mock_http import Answer, echo
-from tests.support.rest import PASSWORD, bearer
 
 VALUE = "correct-battery-staple"
 KEY = "whsec_" + "QUJD" * 8
-
-
-async def as_a(api, role):
-    login = {"email": f"{role}@example.com", "password": PASSWORD}
-    await api.ok("POST", "users", login | {"role": role})
-    return {"headers": bearer((await api.ok("POST", "auth/login", login))["token"])}
 
 
 def using_the_token(url):
@@ -81,7 +74,10 @@ async def test_viewers_see_no_credentials(api):
     await api.ok("POST", f"runs/{run}/cancel")
     (delivery,) = await api.ids("runs", job="taskflow:callbacks")
 
-    viewer, operator = await as_a(api, "viewer"), await as_a(api, "operator")
+    viewer, operator = (
+        {"headers": await api.user("viewer")},
+        {"headers": await api.user("operator")},
+    )
     for path in "config", "jobs", f"jobs/{job}", f"runs/{run}", f"runs/{delivery}":
         assert VALUE in json.dumps(await api.ok("GET", path, **operator))
         seen = json.dumps(await api.ok("GET", path, **viewer))
@@ -93,7 +89,7 @@ async def test_viewers_see_no_credentials(api):
 async def test_only_admins_decide_where_a_secret_goes(api):
     config = using_the_token("http://a.test")
     job, plain = await api.job("http", config=config), await api.job()
-    operator = await as_a(api, "operator")
+    operator = {"headers": await api.user("operator")}
     for request in [
         ("GET", "secrets"),
         ("PUT", "secrets/token", {"value": VALUE}),

@@ -13,7 +13,6 @@ from taskflow.domain.routes import route_of
 from taskflow.domain.workers import WorkerProfile
 from taskflow.runtime.dead_letters import DeadLetterConsumer
 from tests.support.by_hand import claim, define, enlist, enqueue, settle
-from tests.support.rest import PASSWORD, bearer
 from tests.support.ticks import let_pass
 
 HOOK = {"channel": "webhook", "to": "http://127.0.0.1/hook"}
@@ -241,9 +240,7 @@ async def test_slack_gets_text_and_its_url_is_for_admins(watch, services, api):
     assert message["text"].startswith("[FIRING] rule - &lt;!channel&gt; *&amp;*: 1 dead letter\n")
     assert (message["mrkdwn"], "<" in message["text"]) == (False, False)
 
-    login = {"email": "ada@example.com", "password": PASSWORD}
-    await api.ok("POST", "users", login | {"role": "operator"})
-    operator = bearer((await api.ok("POST", "auth/login", login))["token"])
+    operator = await api.user("operator")
     run = f"runs/{watch.runs[0]}"
     assert HOOK["to"] in (await api.get(run)).text
     for method, path in (("GET", run), ("POST", f"{run}/cancel"), ("POST", f"{run}/retry")):

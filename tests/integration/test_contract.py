@@ -4,7 +4,7 @@ import pytest
 
 from taskflow.api.grpc.server import TASKFLOW
 from taskflow.application import rate_limits
-from tests.support.interfaces import Rest, grpc_beside, refusal, token_for
+from tests.support.interfaces import Rest, grpc_beside, refusal
 
 EXACT = '{"id":12345678901234567890123,"price":0.10000000000000000000001,"name":"Zoë 🙂"}'
 HOOK = {"url": "https://example.com/hook", "headers": {"X-Key": "hush"}}
@@ -111,7 +111,7 @@ async def test_each_operation_admits_exactly_the_roles_that_it_should(face, api)
         "Watch": (False, lambda: face.watch("lobby"), 422),
     }
     assert set(operations) == set(TASKFLOW.methods_by_name)
-    tokens = {role: await token_for(api, role) for role in ("viewer", "operator")}
+    tokens = {role: await api.token(role) for role in ("viewer", "operator")}
     tokens |= {"admin": face.token, "nobody": None, "stranger": "nonsense"}
     for who, face.token in tokens.items():
         for name, (writes, call, expected) in operations.items():
@@ -124,7 +124,7 @@ async def test_each_operation_admits_exactly_the_roles_that_it_should(face, api)
 
 async def test_a_demoted_or_removed_user_loses_access_at_once(face, api):
     job = await api.job()
-    face.token = await token_for(api, "operator")
+    face.token = await api.token("operator")
     run = (await face.enqueue(job, callbacks={"onSuccess": HOOK}))["id"]
     assert "hush" in str(await face.get_run(run))
 

@@ -6,6 +6,7 @@ import asyncpg
 
 from taskflow.infrastructure.postgres.database import HOT_PLANNER
 from taskflow.infrastructure.postgres.schedule_store import LAST_RUNS
+from tests.support.databases import finished_rows_read
 
 # Run number n took n milliseconds.
 FINISH = """
@@ -41,12 +42,6 @@ async def test_percentiles_cover_the_latest_runs_that_ran_to_their_end(api, sql)
     assert await api.refusal("GET", "jobs/nothing/durations") == (404, None)
 
 
-def rows_read(node):
-    own = node["Actual Rows"] + node.get("Rows Removed by Filter", 0)
-    is_scan = node.get("Relation Name") == "finished_runs"
-    return is_scan * own * node["Actual Loops"] + sum(map(rows_read, node.get("Plans", ())))
-
-
 async def test_the_runs_that_are_read_do_not_grow_with_the_history(api, sql, settings):
     busy, idle = await new_job(api), await new_job(api)
     await sql.execute(FINISH, busy, "succeeded", 1, 20_000)
@@ -57,6 +52,6 @@ async def test_the_runs_that_are_read_do_not_grow_with_the_history(api, sql, set
         await hot.execute(f"PREPARE hot AS {LAST_RUNS}")
         for job, expected in ((busy, 1), (idle, 0)):
             plan = await hot.fetchval(f"EXPLAIN (ANALYZE, FORMAT JSON) EXECUTE hot (ARRAY[{job}])")
-            assert rows_read(json.loads(plan)[0]["Plan"]) == expected
+            assert finished_rows_read(json.loads(plan)[0]["Plan"]) == expected
     finally:
         await hot.close()

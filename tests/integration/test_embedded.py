@@ -7,8 +7,7 @@ import signal
 import stat
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +24,7 @@ from taskflow.infrastructure.embedded.account import server_account
 from taskflow.infrastructure.embedded.home import Addresses, attach, prepare_home
 from taskflow.infrastructure.embedded.leftovers import is_alive
 from taskflow.infrastructure.embedded.servers import EmbeddedServers
+from tests.support.waiting import until
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root runs servers as another user")
 
@@ -51,13 +51,6 @@ def sql(servers: EmbeddedServers, statement: str) -> Any:
 def redis_command(servers: EmbeddedServers, *command: str) -> Any:
     with redis.Redis.from_url(servers.redis.url) as client:
         return client.execute_command(*command)
-
-
-def wait_until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.005)
 
 
 def one_line(caught: pytest.ExceptionInfo[Exception]) -> bool:
@@ -205,9 +198,9 @@ async def test_revive_ends_a_backend_that_outlives_postgres(servers: EmbeddedSer
     connection = await asyncpg.connect(servers.postgres.url)
     backend = psutil.Process(connection.get_server_pid())
     busy = asyncio.create_task(connection.execute("DO $$ BEGIN LOOP END LOOP; END $$"))
-    await asyncio.to_thread(wait_until, lambda: "DO" in " ".join(backend.cmdline()))
+    await asyncio.to_thread(until, lambda: "DO" in " ".join(backend.cmdline()))
     os.kill(servers.postgres.pid, signal.SIGKILL)
-    wait_until(lambda: servers.postgres.pid is None)
+    until(lambda: servers.postgres.pid is None)
 
     servers.revive()
 
@@ -232,7 +225,7 @@ def test_a_start_spares_the_new_owner_of_a_stale_pid(home: Path) -> None:
     orphans = orphan_servers(home)
     for orphan in orphans:
         orphan.kill()
-    wait_until(lambda: not any(map(is_alive, orphans)))
+    until(lambda: not any(map(is_alive, orphans)))
     options = server_account().process_options()
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, **options) as bystander:
         socket_lock = Path(f"{EmbeddedServers(home).postgres.socket_path}.lock")
@@ -254,7 +247,7 @@ def test_a_deleted_home_starts_empty_even_with_orphans(home: Path) -> None:
 
 def test_a_start_killed_during_initdb_leaves_a_usable_home(empty_home: Path) -> None:
     with owner_process(empty_home):
-        wait_until(lambda: any(empty_home.glob("postgres/partial-*/PG_VERSION")))
+        until(lambda: any(empty_home.glob("postgres/partial-*/PG_VERSION")))
     assert not (empty_home / "postgres/data").exists()
     with EmbeddedServers(empty_home) as servers:
         assert sql(servers, "SELECT current_database()") == "taskflow"

@@ -14,7 +14,6 @@ from taskflow.domain.events import JobUpdated, QueueUpdated
 from taskflow.infrastructure.security import JwtTokens
 from tests.support import by_hand
 from tests.support.listeners import Refused, over_socket_io, over_sse, served
-from tests.support.rest import PASSWORD
 from tests.support.waiting import eventually
 
 both_protocols = pytest.mark.parametrize("listening", [over_sse, over_socket_io])
@@ -25,12 +24,6 @@ async def server(services, monkeypatch):
     monkeypatch.setattr(feed, "_CREDENTIAL_INTERVAL", 0.05)
     async with served(services) as running:
         yield running
-
-
-async def token_of_new(api, role):
-    login = {"email": f"{role}@example.com", "password": PASSWORD}
-    await api.ok("POST", "users", login | {"role": role})
-    return (await api.ok("POST", "auth/login", login))["token"]
 
 
 async def test_every_change_of_a_run_is_told(server, services):
@@ -102,7 +95,7 @@ async def test_jobs_and_queues_are_told_of_only_once_committed(server, services,
     ],
 )
 async def test_each_role_listens_until_its_user_changes(server, listening, role, method, change):
-    async with listening(server.url, await token_of_new(server.api, role), "all") as heard:
+    async with listening(server.url, await server.api.token(role), "all") as heard:
         await heard.first("job.updated", name=await server.api.job())
         await server.api.ok(method, f"users/{role}@example.com", change)
         await heard.first("closed", status=401)

@@ -8,7 +8,6 @@ from taskflow.infrastructure.postgres.database import Database
 from taskflow.infrastructure.postgres.gates import PostgresGates
 from taskflow.infrastructure.postgres.schedule_store import PostgresScheduleStore
 from tests.support.files import TASKQ, YAML
-from tests.support.rest import PASSWORD, bearer
 
 KEY = "whsec_c2VjcmV0LXNpZ25pbmcta2V5"
 COMMAND = {"name": "backup", "handler": "command", "config": {"command": "true"}}
@@ -30,12 +29,6 @@ async def apply(api, *jobs, queues=(), **query):
 
 def actions(applied):
     return {item["name"]: item["action"] for item in applied["items"]}
-
-
-async def signed_in(api, role):
-    login = {"email": f"{role}@example.com", "password": PASSWORD}
-    await api.ok("POST", "users", login | {"role": role})
-    return {"headers": bearer((await api.ok("POST", "auth/login", login))["token"])}
 
 
 async def test_a_file_applies_once_and_then_changes_nothing_at_all(api, services):
@@ -167,7 +160,10 @@ async def test_a_new_jobs_pause_and_limits_hold_from_the_start(api):
 async def test_privilege_is_needed_for_what_changes_and_only_for_that(api):
     queue = {"name": "q", "template": "gzip {}"}
     await apply(api, COMMAND, queues=[queue])
-    operator, viewer = await signed_in(api, "operator"), await signed_in(api, "viewer")
+    operator, viewer = (
+        {"headers": await api.user("operator")},
+        {"headers": await api.user("viewer")},
+    )
     export = await api.ok("GET", "export", **operator)
     assert await api.refusal("GET", "export", **viewer) == (403, None)
     assert await api.refusal("POST", "import?dryRun=true", export, **viewer) == (403, None)

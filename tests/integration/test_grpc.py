@@ -7,7 +7,7 @@ from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from taskflow.api.grpc.v1 import taskflow_pb2 as pb
 from taskflow.domain.errors import Unavailable
-from tests.support.interfaces import details_of, grpc_beside, token_for
+from tests.support.interfaces import details_of, grpc_beside
 from tests.support.waiting import eventually
 
 Code = grpc.StatusCode
@@ -60,7 +60,7 @@ async def test_a_stream_ends_at_its_first_refused_batch_and_says_what_was_accept
 
 async def test_open_streams_end_when_their_user_is_demoted_or_removed(rpc, api):
     job = await api.job()
-    rpc.token = await token_for(api, "operator")
+    rpc.token = await api.token("operator")
     streams = [rpc.stub.EnqueueStream(**rpc.options) for _ in range(2)]
     for stream in streams:
         await stream.write(batch(job, 1))

@@ -3,7 +3,6 @@
 import pytest
 
 from taskflow.domain.secrets import HIDDEN
-from tests.support.rest import PASSWORD, bearer
 
 URL = "https://example.com/hook"
 REFERENCE = "${secret:key}"
@@ -19,9 +18,7 @@ PRIVILEGED = [
 
 
 async def signed_in(api, role):
-    person = {"email": f"{role}@example.com", "password": PASSWORD}
-    await api.ok("POST", "users", person | {"role": role})
-    headers = bearer((await api.ok("POST", "auth/login", person))["token"])
+    headers = await api.user(role)
     return lambda method, path, body=None: api.request(method, path, json=body, headers=headers)
 
 

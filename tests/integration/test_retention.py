@@ -12,7 +12,6 @@ from taskflow.domain.retention import Retention, read_period
 from taskflow.infrastructure.postgres.pruning import PostgresPruning
 from taskflow.runtime.pruner import Pruner
 from tests.support import by_hand
-from tests.support.rest import PASSWORD, bearer
 
 DAY = 86_400_000
 STAMPS = {
@@ -218,9 +217,7 @@ async def test_no_run_of_a_removed_workflow_can_be_retried(api, history):
 
 
 async def test_only_an_admin_changes_it_and_it_survives_export(api):
-    person = {"email": "op@example.com", "password": PASSWORD}
-    await api.ok("POST", "users", person | {"role": "operator"})
-    operator = {"headers": bearer((await api.ok("POST", "auth/login", person))["token"])}
+    operator = {"headers": await api.user("operator")}
     job = {"name": "job", "handler": "noop", "retention": {"succeededMs": "forever"}}
     await api.ok("POST", "jobs", job, **operator)
     await api.ok("PATCH", "jobs/job", {"priority": 1}, **operator)

@@ -11,6 +11,7 @@ from taskflow.domain.runs import RunFilter, RunStatus
 from taskflow.infrastructure.postgres import run_reader, run_search
 from taskflow.infrastructure.postgres.run_search import Search, id_range
 from tests.support import by_hand
+from tests.support.databases import finished_rows_read
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 COUNT = 60_000
@@ -63,13 +64,6 @@ async def history(sql):
     await sql.execute(_SEED.format(start=START, count=COUNT))
 
 
-def rows_read(node):
-    own = 0
-    if node.get("Relation Name") == "finished_runs":
-        own = (node["Actual Rows"] + node.get("Rows Removed by Filter", 0)) * node["Actual Loops"]
-    return own + sum(map(rows_read, node.get("Plans", ())))
-
-
 async def test_every_filter_finds_exactly_its_runs_from_either_end(services, sql, history):
     reader = run_reader.PostgresRunReader(services.database)
     for where in FILTERS:
@@ -88,7 +82,7 @@ async def test_no_filter_reads_through_the_history(services, sql, history):
             dialect=postgresql.asyncpg.dialect(), compile_kwargs={"literal_binds": True}
         )
         plan = json.loads(await sql.fetchval(f"EXPLAIN (ANALYZE, FORMAT JSON) {statement}"))
-        assert rows_read(plan[0]["Plan"]) < 2.5 * run_search.NEAREST, where
+        assert finished_rows_read(plan[0]["Plan"]) < 2.5 * run_search.NEAREST, where
 
 
 async def test_a_queued_run_knows_how_many_are_ahead_of_it(api, services, monkeypatch):

@@ -6,7 +6,6 @@ import pytest
 
 from taskflow.domain.attempts import Outcome
 from tests.support import by_hand
-from tests.support.rest import PASSWORD, bearer
 
 
 def step(name, *after, **fields):
@@ -184,9 +183,7 @@ async def test_a_bad_workflow_is_refused_whole(flow, api):
     huge = {"name": "big", "steps": [step("a", payloads=[0] * 200_001)]}
     assert await api.refusal("POST", "workflows", huge) == (413, "steps[0]")
 
-    login = {"email": "op@example.com", "password": PASSWORD}
-    await api.ok("POST", "users", login | {"role": "operator"})
-    operator = bearer((await api.ok("POST", "auth/login", login))["token"])
+    operator = await api.user("operator")
     command = await api.job("command", config={"command": "true"})
     moved = {"name": "moved", "steps": [step("a"), step("b", job=command, host="elsewhere")]}
     assert await api.refusal("POST", "workflows", moved, headers=operator) == (403, None)

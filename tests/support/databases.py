@@ -20,3 +20,11 @@ def query(url, statement, *arguments):
 
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(asyncio.run, fetch()).result()
+
+
+def finished_rows_read(node):
+    """How many rows of `finished_runs` a node of an analysed plan and those below it read."""
+    own = 0
+    if node.get("Relation Name") == "finished_runs":
+        own = (node["Actual Rows"] + node.get("Rows Removed by Filter", 0)) * node["Actual Loops"]
+    return own + sum(map(finished_rows_read, node.get("Plans", ())))

@@ -18,7 +18,7 @@ from taskflow.api.grpc.server import serving
 from taskflow.api.grpc.v1 import taskflow_pb2 as pb
 from taskflow.api.grpc.v1.taskflow_pb2_grpc import TaskFlowStub
 from taskflow.api.server import listen
-from tests.support.rest import PASSWORD, bearer
+from tests.support.rest import bearer
 from tests.support.waiting import PATIENCE
 
 STATUSES = {
@@ -44,12 +44,6 @@ async def refusal(call):
     except Refused as refused:
         return refused.args
     raise AssertionError(f"it was accepted: {answer}")
-
-
-async def token_for(api, role):
-    person = {"email": f"{role}@example.com", "password": PASSWORD}
-    await api.ok("POST", "users", person | {"role": role})
-    return (await api.ok("POST", "auth/login", person))["token"]
 
 
 def token_of(api):

@@ -55,6 +55,16 @@ class Api(httpx.AsyncClient):
         key = await self.ok("POST", "keys", {"name": name, "role": role, **fields})
         return bearer(key["token"])
 
+    async def token(self, role):
+        """Of a new user, ROLE@example.com."""
+        login = {"email": f"{role}@example.com", "password": PASSWORD}
+        await self.ok("POST", "users", login | {"role": role})
+        return (await self.ok("POST", "auth/login", login))["token"]
+
+    async def user(self, role):
+        """Headers that carry such a token."""
+        return bearer(await self.token(role))
+
     async def enqueue(self, job, **fields):
         return (await self.ok("POST", f"jobs/{job}/runs", fields))["id"]
 

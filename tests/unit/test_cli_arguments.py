@@ -104,13 +104,8 @@ def test_every_command_has_help_and_every_listing_takes_json():
 
 def test_every_command_that_removes_something_asks_first(monkeypatch, tmp_path):
     monkeypatch.setattr(output, "sys", SimpleNamespace(stdin=SimpleNamespace(isatty=lambda: True)))
-    context, shell = click.Context(main), Shell(tmp_path)
-    removals = [
-        f"{noun} {verb} 1"
-        for noun in main.list_commands(context)
-        for verb in getattr(main.get_command(context, noun), "commands", ())
-        if verb in ("remove", "revoke", "purge", "clear")
-    ]
+    shell, verbs = Shell(tmp_path), {"remove", "revoke", "purge", "clear"}
+    removals = [f"{' '.join(path)} 1" for path in command_paths() if verbs.intersection(path)]
     assert "users remove 1" in removals
     for line in removals:
         assert "Aborted" in shell(line, stdin="n\n", code=1).stderr
