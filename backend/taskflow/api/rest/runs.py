@@ -28,6 +28,9 @@ from taskflow.domain.runs import (
 Statuses = Annotated[list[str] | None, QueryParameter(description="Repeated, or comma-separated.")]
 RunId = Annotated[str, PathParameter(title="The run's ID")]
 
+WaitMs = Annotated[
+    int, QueryParameter(name="waitMs", ge=0, le=60_000, description="How long to wait for the end.")
+]
 _FILE_PAGE = 1000
 
 
@@ -74,14 +77,7 @@ async def get_run(request: Call, run: RunId) -> Run:
 
 
 @get("/runs/{run:str}/result")
-async def get_result(
-    request: Call,
-    run: RunId,
-    wait_ms: Annotated[
-        int,
-        QueryParameter(name="waitMs", ge=0, le=60_000, description="How long to wait for the end."),
-    ] = 0,
-) -> RunResult:
+async def get_result(request: Call, run: RunId, wait_ms: WaitMs = 0) -> RunResult:
     return await request.use.runs.result(request.user, run, wait_ms / 1000)
 
 

@@ -14,7 +14,7 @@ from litestar.params import (
 
 from taskflow.api.rest.enqueue import unquoted
 from taskflow.api.rest.request import Call, Cursor, Limit
-from taskflow.api.rest.runs import RunId
+from taskflow.api.rest.runs import RunId, WaitMs
 from taskflow.application.enqueuing import MAX_BULK_BYTES
 from taskflow.domain.documents import Page
 from taskflow.domain.workflows import (
@@ -56,14 +56,7 @@ async def list_workflows(
 
 
 @get("/workflows/{workflow:str}")
-async def get_workflow(
-    request: Call,
-    workflow: WorkflowId,
-    wait_ms: Annotated[
-        int,
-        QueryParameter(name="waitMs", ge=0, le=60_000, description="How long to wait for the end."),
-    ] = 0,
-) -> Workflow:
+async def get_workflow(request: Call, workflow: WorkflowId, wait_ms: WaitMs = 0) -> Workflow:
     return await request.use.workflows.show(request.user, workflow, wait_ms / 1000)
 
 
