@@ -57,6 +57,7 @@ JOBS = {
     "access": ["send_invoice"],
     "alerts": ["backup"],
     "retention": ["invoice"],
+    "clients": ["send_invoice"],
     "runs": ["sync"],
     "grpc": ["greet"],
     "workflows": ["build", "test", "publish", "notify"],
@@ -64,6 +65,7 @@ JOBS = {
 
 FILES = {
     "big.log": "a line\n",
+    "orders.csv": "id\n7\n",
     "plan.txt": "a plan\n",
     "token.txt": "a token\n",
     "slack-webhook-url.txt": "https://example.com/slack\n",
