@@ -29,6 +29,12 @@ async def test_an_empty_install_runs_a_first_job_and_the_overview_goes_live(flee
     await expect(attention).to_have_text("Nothing needs attention.")
     await expect(page.get_by_role("table", name="Runs")).to_contain_text("hello-taskflow")
     await expect(page.get_by_text("0 of 10 slots in use")).to_be_visible()
+    days = page.get_by_role("slider", name="Runs per day")
+    await days.hover(position={"x": 1, "y": 1})
+    await expect(days).to_contain_text("Succeeded0")
+    await days.press("End")
+    await expect(days).to_have_attribute("aria-valuenow", "6")
+    await expect(days).to_contain_text("Succeeded1")
 
     async with over_the_network(fleet) as api:
         run = await api.enqueue(await api.job("fail"), maxAttempts=1)

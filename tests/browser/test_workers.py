@@ -14,12 +14,12 @@ async def test_a_worker_shows_its_samples_its_runs_and_its_log(visit, live_api, 
 
     page = await visit("/workers", "viewer")
     chart = page.get_by_role("figure", name="Memory")
-    await expect(chart.locator(".recharts-line")).to_have_count(1)
+    await expect(chart.locator("polyline")).to_have_count(1)
     await assert_accessible(page)
     await chart.get_by_role("button", name=name).click()
-    await expect(chart.locator(".recharts-line")).to_have_count(0)
+    await expect(chart.locator("polyline")).to_have_count(0)
     await chart.get_by_role("button", name=name, pressed=False).click()
-    await expect(chart.locator(".recharts-line")).to_have_count(1)
+    await expect(chart.locator("polyline")).to_have_count(1)
 
     run = await live_api.enqueue("wait_for", payload={"file": str(tmp_path / "go")})
     await page.get_by_role("link", name=name).click()

@@ -2,7 +2,8 @@ import type { Schemas } from "@/api/client";
 import { useApi } from "@/api/queries";
 import { RunsTable } from "@/features/runs/runs-table";
 import { formatCompact, formatUtcDay, sentence } from "@/lib/format";
-import { Chart, type Series } from "@/ui/chart";
+import { OUTCOMES } from "@/features/runs/outcomes";
+import { Chart } from "@/ui/chart";
 import { Card, Page, Stat } from "@/ui/layout";
 import { RunsLink } from "@/ui/links";
 import { Loaded } from "@/ui/states";
@@ -22,10 +23,6 @@ const STATUSES: Schemas["RunStatus"][] = [
   "dead_lettered",
   "cancelled",
 ];
-
-const SUCCEEDED: Series = { key: "succeeded", label: "Succeeded", tone: "ok" };
-const RETRIED: Series = { key: "retried", label: "Retried", tone: "warn" };
-const FAILED: Series = { key: "deadLettered", label: "Dead lettered", tone: "danger" };
 
 const ROW = "grid grid-cols-1 gap-4 lg:grid-cols-[2fr_1fr]";
 
@@ -92,7 +89,7 @@ function Activity({ analytics }: { analytics: Schemas["Analytics"] }) {
             kind="bar"
             label="Runs per minute"
             data={perMinute}
-            series={[SUCCEEDED, RETRIED, FAILED]}
+            series={OUTCOMES}
           />
         </Card>
         <Card title="Last seven days">
@@ -100,7 +97,7 @@ function Activity({ analytics }: { analytics: Schemas["Analytics"] }) {
             kind="bar"
             label="Runs per day"
             data={daily}
-            series={[SUCCEEDED, FAILED]}
+            series={OUTCOMES.filter(({ key }) => key !== "retried")}
             formatAt={formatUtcDay}
           />
         </Card>

@@ -3,7 +3,8 @@ import { useState } from "react";
 import { useApi, usePaged } from "@/api/queries";
 import { Button } from "@/ui/button";
 import { Can } from "@/ui/can";
-import { Chart, type Series } from "@/ui/chart";
+import { OUTCOMES } from "@/features/runs/outcomes";
+import { Chart } from "@/ui/chart";
 import { QueueIcon } from "@/ui/icons";
 import { Card, Page, Stat, Stats } from "@/ui/layout";
 import { Empty, Loaded } from "@/ui/states";
@@ -11,12 +12,6 @@ import { Table } from "@/ui/table";
 import { Blank, Count } from "@/ui/values";
 import { COLUMNS } from "./columns";
 import { QueueDialog } from "./queue-dialog";
-
-const OUTCOMES: Series[] = [
-  { key: "succeeded", label: "Succeeded", tone: "ok" },
-  { key: "retried", label: "Retried", tone: "warn" },
-  { key: "deadLettered", label: "Dead lettered", tone: "danger" },
-];
 
 export function QueuesPage() {
   const { query, paging } = usePaged("/queues", { query: { limit: 25 } });
