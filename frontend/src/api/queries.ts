@@ -1,4 +1,10 @@
-import { keepPreviousData, QueryClient, queryOptions, useQuery } from "@tanstack/react-query";
+import {
+  keepPreviousData,
+  QueryClient,
+  queryOptions,
+  type UseQueryResult,
+  useQuery,
+} from "@tanstack/react-query";
 import { useState } from "react";
 import { type Answer, ApiError, type Arguments, type Options, type Path, request } from "./client";
 
@@ -53,6 +59,9 @@ export const useApi = <P extends Path<"get">>(path: P, ...options: Get<P>) =>
 
 export type Paging = { number: number; previous?: () => void; next?: () => void };
 
+type Page<Item> = { items: Item[]; nextCursor: string | null };
+export type Paged<Item> = { query: UseQueryResult<Page<Item>>; paging?: Paging };
+
 type ItemOf<P extends Path<"get">> = Answer<"get", P> extends { items: (infer T)[] } ? T : never;
 
 /** One page of a list at a time. New filters start again from the first. */
@@ -63,7 +72,7 @@ export function usePaged<P extends Path<"get">>(path: P, ...[options]: Get<P>) {
   const cursors = trail.filters === filters ? trail.cursors : [];
   const given = options as { query?: object } | undefined;
   const query = useQuery({
-    ...untypedQuery<{ items: ItemOf<P>[]; nextCursor: string | null }>(path, {
+    ...untypedQuery<Page<ItemOf<P>>>(path, {
       ...given,
       query: { ...given?.query, cursor: cursors.at(-1) },
     }),

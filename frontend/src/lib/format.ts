@@ -70,6 +70,9 @@ export const formatCompact = new Intl.NumberFormat(undefined, { notation: "compa
 export const plural = (count: number, noun: string) =>
   `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+export const formatRate = ({ count, perMs }: { count: number; perMs: number }) =>
+  `${formatCount(count)} per ${exactDuration(perMs)}`;
+
 export function formatBytes(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
   return `${Number((bytes / 1000 ** power).toPrecision(3))} ${["B", "kB", "MB", "GB", "TB"][power]}`;

@@ -1,10 +1,11 @@
-/** A dialog is open while it is rendered: `{editing && <FormDialog onClose={…} />}`. */
+/** A dialog is open while it is rendered. A `DialogButton` or an `ActionMenu` can see to that. */
 
 import clsx from "clsx";
 import { X } from "lucide-react";
-import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
-import { IconButton } from "./button";
+import { type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
+import { Button, type ButtonProps, IconButton } from "./button";
 import { Form, type FormProps } from "./form";
+import { toast } from "./toast";
 
 type DialogProps = { title: string; onClose: () => void; wide?: boolean; children?: ReactNode };
 
@@ -24,7 +25,7 @@ export function Dialog({ title, onClose, wide, children }: DialogProps) {
       aria-labelledby={titleId}
       onClose={(event) => event.target === ref.current && !ref.current.open && onClose()}
       className={clsx(
-        "mx-auto mt-[8vh] max-h-[84vh] w-[calc(100vw-1.5rem)] whitespace-normal rounded-xl border bg-surface p-5 text-left font-normal text-ink text-sm shadow-2xl backdrop:bg-[#08090c]/55",
+        "mx-auto mt-[8vh] max-h-[84dvh] w-[calc(100vw-1.5rem)] scroll-pb-24 whitespace-normal rounded-xl border bg-surface p-5 text-left font-normal text-ink text-sm shadow-2xl backdrop:bg-[#08090c]/55",
         wide ? "max-w-3xl" : "max-w-lg",
       )}
     >
@@ -52,13 +53,35 @@ export function FormDialog({
   );
 }
 
-type ConfirmProps = DialogProps & { confirm: string; onConfirm: () => Promise<unknown> };
+type ConfirmProps = DialogProps & {
+  confirm: string;
+  onConfirm: () => Promise<unknown>;
+  /** The toast once it has succeeded. */
+  done?: string;
+};
 
 /** Before anything destructive. The children say what will be lost; the focus starts on Cancel. */
-export function Confirm({ confirm, onConfirm, children, ...dialog }: ConfirmProps) {
+export function Confirm({ confirm, onConfirm, done, children, ...dialog }: ConfirmProps) {
+  async function act() {
+    await onConfirm();
+    if (done) toast.success(done);
+  }
   return (
-    <FormDialog {...dialog} variant="danger" submit={confirm} onSubmit={onConfirm}>
+    <FormDialog {...dialog} variant="danger" submit={confirm} onSubmit={act}>
       <div className="wrap-anywhere text-muted">{children}</div>
     </FormDialog>
+  );
+}
+
+export type RenderDialog = (close: () => void) => ReactNode;
+
+/** The dialog goes when its button does, so a button that live data may hide needs its own state. */
+export function DialogButton({ dialog, ...button }: ButtonProps & { dialog: RenderDialog }) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <Button {...button} onClick={() => setOpen(true)} />
+      {isOpen && dialog(() => setOpen(false))}
+    </>
   );
 }

@@ -1,16 +1,8 @@
 /** Each field takes its element's own props, so it can be controlled or left to the form. */
 
 import clsx from "clsx";
-import { Search } from "lucide-react";
-import {
-  type ComponentProps,
-  type ReactNode,
-  useEffect,
-  useEffectEvent,
-  useId,
-  useState,
-} from "react";
-import { exactDuration } from "@/lib/format";
+import { type ComponentProps, type ReactNode, useId } from "react";
+import { exactDuration, sentence } from "@/lib/format";
 import { formatJson } from "@/lib/json";
 import { useFieldError } from "./form";
 
@@ -116,9 +108,20 @@ export function JsonField({ defaultJson, ...rest }: AreaProps & { defaultJson?: 
   );
 }
 
-type SelectProps = ComponentProps<"select"> & {
-  options: readonly (string | { value: string; label: string })[];
-};
+export type Option = string | { value: string; label: string };
+
+/** From labels by value. */
+export const optionsOf = (choices: Record<string, string | { label: string }>) =>
+  Object.entries(choices).map(([value, choice]) => ({
+    value,
+    label: typeof choice === "string" ? choice : choice.label,
+  }));
+
+/** Each value is its own label, as a sentence. */
+export const wordOptions = (words: readonly string[]) =>
+  words.map((value) => ({ value, label: sentence(value) }));
+
+type SelectProps = ComponentProps<"select"> & { options: readonly Option[] };
 
 /** With no visible label, as in a toolbar: give it an `aria-label`. */
 export function Select({ options, className = "w-auto max-w-56", ...rest }: SelectProps) {
@@ -154,39 +157,6 @@ export function CheckboxField({ label, hint, ...rest }: Labelled & ComponentProp
         {label}
       </label>
       <FieldNote error={error} hint={hint} />
-    </div>
-  );
-}
-
-/** Reports the text once the typing pauses. */
-export function SearchInput({
-  label,
-  value = "",
-  onChange,
-}: {
-  label: string;
-  value?: string;
-  onChange: (text: string) => void;
-}) {
-  const [draft, setDraft] = useState<string>();
-  if (draft === value) setDraft(undefined);
-  const report = useEffectEvent(onChange);
-  useEffect(() => {
-    if (draft === undefined) return;
-    const timer = setTimeout(() => report(draft), 200);
-    return () => clearTimeout(timer);
-  }, [draft]);
-  return (
-    <div className="relative w-full sm:w-64">
-      <Search className="pointer-events-none absolute top-2 left-2.5 text-muted" />
-      <input
-        type="search"
-        aria-label={label}
-        placeholder={label}
-        className="control pl-8"
-        value={draft ?? value}
-        onChange={(event) => setDraft(event.target.value)}
-      />
     </div>
   );
 }

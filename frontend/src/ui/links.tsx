@@ -7,6 +7,7 @@ export const hrefs = {
   overview: "/" as string,
   job: (job: string): string => `/jobs/${encodeURIComponent(job)}`,
   run: (run: string): string => `/runs/${encodeURIComponent(run)}`,
+  worker: (worker: string): string => `/workers/${encodeURIComponent(worker)}`,
 };
 
 type Content = { children?: ReactNode; className?: string };
@@ -50,4 +51,13 @@ export const RunsLink = ({
   <PageLink to="/runs" search={search} className={className}>
     {children}
   </PageLink>
+);
+
+/** With `step`, the page lists that step's runs. */
+export const WorkflowLink = ({
+  workflow,
+  step,
+  ...content
+}: Content & { workflow: string; step?: string }) => (
+  <PageLink to={`/workflows/${encodeURIComponent(workflow)}`} search={{ step }} {...content} />
 );

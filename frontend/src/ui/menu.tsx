@@ -67,14 +67,14 @@ export function Menu({ label, trigger, className, children }: MenuProps) {
 type ItemProps = {
   icon?: LucideIcon;
   danger?: boolean;
-  disabled?: boolean;
+
   /** Makes it one of several choices. */
   checked?: boolean;
   onSelect: () => void;
   children: ReactNode;
 };
 
-export function MenuItem({ icon: Icon, danger, disabled, checked, onSelect, children }: ItemProps) {
+export function MenuItem({ icon: Icon, danger, checked, onSelect, children }: ItemProps) {
   const role =
     checked === undefined
       ? { role: "menuitem" }
@@ -84,10 +84,9 @@ export function MenuItem({ icon: Icon, danger, disabled, checked, onSelect, chil
       type="button"
       {...role}
       tabIndex={-1}
-      disabled={disabled}
       onClick={onSelect}
       className={clsx(
-        "flex h-8 w-full items-center gap-2 whitespace-nowrap rounded-md px-2 text-left -outline-offset-2 hover:bg-raised focus-visible:bg-raised disabled:opacity-50",
+        "flex h-8 w-full items-center gap-2 whitespace-nowrap rounded-md px-2 text-left -outline-offset-2 hover:bg-raised focus-visible:bg-raised",
         danger && "text-danger",
       )}
     >

@@ -1,9 +1,10 @@
 import clsx from "clsx";
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Paging } from "@/api/queries";
+import type { Paged, Paging } from "@/api/queries";
 import { Button } from "./button";
 import type { Selection } from "./selection";
+import { Loaded } from "./states";
 
 const FROM = { sm: "max-sm:hidden", md: "max-md:hidden", lg: "max-lg:hidden", xl: "max-xl:hidden" };
 
@@ -13,10 +14,18 @@ export type Column<Row> = {
   align?: "right";
   /** Left out on screens narrower than this. */
   from?: keyof typeof FROM;
-  /** The header is for screen readers only, as above a row's actions. */
+  /** The header is for screen readers only. */
   unlabelled?: boolean;
   className?: string;
 };
+
+export const actionsColumn = <Row,>(cell: Column<Row>["cell"]): Column<Row> => ({
+  header: "Actions",
+  unlabelled: true,
+  align: "right",
+  className: "w-0 max-sm:pl-0",
+  cell,
+});
 
 type Props<Row> = {
   label: string;
@@ -96,6 +105,17 @@ export function Table<Row>({ label, columns, rows, rowId, empty, selection, pagi
       {rows.length ? table : empty}
       {paging && <Pager label={label} paging={paging} />}
     </>
+  );
+}
+
+type PagedProps<Row> = Omit<Props<Row>, "rows" | "paging"> & { list: Paged<Row> };
+
+/** The table of what `usePaged` gives, with its loading and error states. */
+export function PagedTable<Row>({ list: { query, paging }, ...table }: PagedProps<Row>) {
+  return (
+    <Loaded query={query}>
+      {({ items }) => <Table {...table} rows={items} paging={paging} />}
+    </Loaded>
   );
 }
 

@@ -1,10 +1,9 @@
 import { type ReactNode, useId } from "react";
-import { formatCompact } from "@/lib/format";
 import { moveFocus } from "./roving";
 
 type Props<T> = {
   label: string;
-  tabs: readonly { value: T; label: string; count?: number }[];
+  tabs: readonly { value: T; label: string }[];
   value: T;
   onChange: (value: T) => void;
   /** The chosen tab's panel. */
@@ -34,11 +33,6 @@ export function Tabs<T extends string>({ label, tabs, value, onChange, children 
             className="flex h-9 items-center gap-1.5 whitespace-nowrap border-transparent border-b-2 px-3 font-medium text-muted -outline-offset-2 hover:text-ink aria-selected:border-accent aria-selected:text-ink"
           >
             {tab.label}
-            {tab.count !== undefined && (
-              <span className="rounded bg-raised px-1.5 text-muted text-xs tabular-nums">
-                {formatCompact(tab.count)}
-              </span>
-            )}
           </button>
         ))}
       </div>

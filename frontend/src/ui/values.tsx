@@ -1,3 +1,4 @@
+import type { ComponentProps } from "react";
 import {
   formatBriefly,
   formatCount,
@@ -7,7 +8,7 @@ import {
   formatUtc,
 } from "@/lib/format";
 import { createStore } from "@/lib/store";
-import { TEXT, type Tone } from "./tone";
+import { colorOf, TEXT, type Tone } from "./tone";
 
 const seconds = createStore(0);
 setInterval(() => document.hidden || seconds.set(seconds.get() + 1), 1000);
@@ -66,6 +67,28 @@ export function Meter({ label, value, max }: { label: string; value: number; max
         className={`block h-full ${share < 1 ? "bg-info" : "bg-warn"}`}
         style={{ width: `${share * 100}%` }}
       />
+    </span>
+  );
+}
+
+type ShareProps = ComponentProps<"span"> & {
+  parts: { name: string; count: number; tone: Tone }[];
+  total: number;
+};
+
+/** Parts of a whole, side by side. Give it a role and a label. */
+export function ShareBar({ parts, total, ...rest }: ShareProps) {
+  return (
+    <span {...rest} className="flex h-1.5 min-w-10 flex-1 overflow-hidden rounded-full bg-line">
+      {parts
+        .filter(({ count }) => count)
+        .map(({ name, count, tone }) => (
+          <span
+            key={name}
+            className="min-w-0.5 motion-safe:transition-[width]"
+            style={{ width: `${(count / total) * 100}%`, background: colorOf(tone) }}
+          />
+        ))}
     </span>
   );
 }

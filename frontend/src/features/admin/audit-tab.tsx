@@ -3,13 +3,14 @@ import { ScrollText } from "lucide-react";
 import { useState } from "react";
 import type { Schemas } from "@/api/client";
 import { usePaged } from "@/api/queries";
-import { sentence } from "@/lib/format";
+import { plural } from "@/lib/format";
 import { JsonView } from "@/ui/code";
 import { Dialog } from "@/ui/dialog";
-import { SearchInput, Select } from "@/ui/fields";
+import { wordOptions } from "@/ui/fields";
+import { ChoiceFilter, SearchInput } from "@/ui/filters";
 import { Card, Facts } from "@/ui/layout";
-import { Empty, Loaded } from "@/ui/states";
-import { type Column, Table } from "@/ui/table";
+import { Empty } from "@/ui/states";
+import { type Column, PagedTable } from "@/ui/table";
 import { Time } from "@/ui/values";
 
 type Entry = Schemas["AuditEntry"];
@@ -22,7 +23,7 @@ const KINDS = "job schedule queue run workflow replay user key secret alert defa
 function summary({ before, after }: Entry) {
   if (before && after) return Object.keys(after).join(", ");
   const { count } = (after ?? {}) as { count?: number };
-  return count && `${count.toLocaleString()} ${count === 1 ? "run" : "runs"}`;
+  return count && plural(count, "run");
 }
 
 const columns = (open: (entry: Entry) => void): Column<Entry>[] => [
@@ -60,7 +61,7 @@ export function AuditTab() {
   const navigate = useNavigate();
   const filter = (change: typeof search) =>
     navigate({ to: "/admin/audit", search: { ...search, ...change }, replace: true });
-  const { query, paging } = usePaged("/audit", { query: { q, action, until: endOf(until) } });
+  const list = usePaged("/audit", { query: { q, action, until: endOf(until) } });
   const [opened, setOpened] = useState<Entry>();
   const kinds = [...new Set([...KINDS, ...(action ? [action] : [])])];
   return (
@@ -70,14 +71,11 @@ export function AuditTab() {
       actions={
         <>
           <SearchInput label="Who, action or subject" value={q} onChange={(q) => filter({ q })} />
-          <Select
-            aria-label="Kind"
-            options={[
-              { value: "", label: "Any kind" },
-              ...kinds.map((value) => ({ value, label: sentence(value) })),
-            ]}
-            value={action ?? ""}
-            onChange={(event) => filter({ action: event.target.value })}
+          <ChoiceFilter
+            noun="kind"
+            options={wordOptions(kinds)}
+            value={action}
+            onChange={(kind) => filter({ action: kind })}
           />
           <label className="flex items-center gap-2 text-muted">
             Up to
@@ -93,26 +91,21 @@ export function AuditTab() {
         </>
       }
     >
-      <Loaded query={query}>
-        {({ items }) => (
-          <Table
-            label="Audit log"
-            columns={columns(setOpened)}
-            rows={items}
-            rowId={(entry) => entry.id}
-            paging={paging}
-            empty={
-              q || action || until ? (
-                <Empty icon={ScrollText} title="No entry matches">
-                  The search looks for whole words.
-                </Empty>
-              ) : (
-                <Empty icon={ScrollText} title="Nothing has been changed yet" />
-              )
-            }
-          />
-        )}
-      </Loaded>
+      <PagedTable
+        list={list}
+        label="Audit log"
+        columns={columns(setOpened)}
+        rowId={(entry) => entry.id}
+        empty={
+          q || action || until ? (
+            <Empty icon={ScrollText} title="No entry matches">
+              The search looks for whole words.
+            </Empty>
+          ) : (
+            <Empty icon={ScrollText} title="Nothing has been changed yet" />
+          )
+        }
+      />
       {opened && <EntryDialog entry={opened} onClose={() => setOpened(undefined)} />}
     </Card>
   );

@@ -1,9 +1,10 @@
 import { api, type Schemas } from "@/api/client";
 import { useApi } from "@/api/queries";
+import { CALLBACKS } from "@/features/jobs/form/definition";
 import { RetentionFields, retentionOf } from "@/features/jobs/form/retention";
-import { retryOf } from "@/features/jobs/form/retry";
+import { RetryFields, retryOf } from "@/features/jobs/form/retry";
 import { mergePatch } from "@/lib/json";
-import { DurationField, NumberField, SelectField, TextField } from "@/ui/fields";
+import { DurationField, NumberField, TextField } from "@/ui/fields";
 import { FieldGroup, FieldRow, Form } from "@/ui/form";
 import type { FormValues } from "@/ui/form-values";
 import { Card } from "@/ui/layout";
@@ -12,24 +13,14 @@ import { toast } from "@/ui/toast";
 
 type Defaults = Schemas["Defaults"];
 
-const BACKOFFS = [
-  { value: "", label: "Not set (exponential)" },
-  { value: "exponential", label: "Exponential" },
-  { value: "fixed", label: "Fixed" },
-];
-
-const CALLBACKS = [
-  ["onSuccess", "On success"],
-  ["onDeadLetter", "On dead letter"],
-  ["onCancel", "On cancel"],
-] as const;
+const EVENTS = Object.keys(CALLBACKS) as (keyof typeof CALLBACKS)[];
 
 type Callback = NonNullable<Defaults["callbacks"]>["onSuccess"];
 
 const urlOf = (callback: Callback) => (typeof callback === "string" ? callback : callback?.url);
 
 function read(values: FormValues, before: Defaults) {
-  const callbacks = CALLBACKS.flatMap(([event]) => {
+  const callbacks = EVENTS.flatMap((event) => {
     const [url, old] = [values.text(`callbacks.${event}`), before.callbacks?.[event]];
     // One that was given headers or a signing secret keeps them.
     return url ? [[event, old && typeof old === "object" ? { ...old, url } : url]] : [];
@@ -85,58 +76,17 @@ function DefaultsForm({ defaults }: { defaults: Defaults }) {
         />
       </FieldRow>
       <FieldGroup title="Retries">
-        <FieldRow>
-          <NumberField
-            name="retry.maxAttempts"
-            label="Attempts"
-            placeholder="3"
-            hint="Built in: 1 for commands."
-            defaultValue={retry?.maxAttempts}
-          />
-          <SelectField
-            name="retry.backoff"
-            label="Backoff"
-            options={BACKOFFS}
-            defaultValue={retry?.backoff ?? ""}
-          />
-          <NumberField
-            name="retry.factor"
-            label="Factor"
-            placeholder="2"
-            defaultValue={retry?.factor}
-          />
-        </FieldRow>
-        <FieldRow>
-          <DurationField
-            name="retry.delayMs"
-            label="First delay"
-            placeholder="1s"
-            defaultMs={retry?.delayMs}
-          />
-          <DurationField
-            name="retry.maxDelayMs"
-            label="Longest delay"
-            placeholder="1h"
-            defaultMs={retry?.maxDelayMs}
-          />
-          <NumberField
-            name="retry.jitter"
-            label="Jitter"
-            placeholder="0.1"
-            hint="From 0 to 1."
-            defaultValue={retry?.jitter}
-          />
-        </FieldRow>
+        <RetryFields retry={retry} />
       </FieldGroup>
       <FieldGroup title="Retention">
         <RetentionFields retention={retention} />
       </FieldGroup>
       <FieldGroup title="Callbacks">
-        {CALLBACKS.map(([event, label]) => (
+        {EVENTS.map((event) => (
           <TextField
             key={event}
             name={`callbacks.${event}`}
-            label={label}
+            label={CALLBACKS[event]}
             placeholder="https://"
             mono
             defaultValue={urlOf(callbacks?.[event])}

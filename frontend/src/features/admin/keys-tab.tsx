@@ -1,16 +1,13 @@
 import { Ban, KeyRound, Plus } from "lucide-react";
-import { useState } from "react";
 import { api, type Schemas } from "@/api/client";
 import { usePaged } from "@/api/queries";
 import { sentence } from "@/lib/format";
+import { ActionMenu } from "@/ui/action-menu";
 import { Badge } from "@/ui/badge";
-import { Button } from "@/ui/button";
-import { Confirm } from "@/ui/dialog";
+import { Confirm, DialogButton } from "@/ui/dialog";
 import { Card } from "@/ui/layout";
-import { Menu, MenuItem } from "@/ui/menu";
-import { Empty, Loaded } from "@/ui/states";
-import { type Column, Table } from "@/ui/table";
-import { toast } from "@/ui/toast";
+import { Empty } from "@/ui/states";
+import { actionsColumn, type Column, PagedTable } from "@/ui/table";
 import { Time } from "@/ui/values";
 import { KeyDialog } from "./key-dialog";
 import { RoleBadge } from "./roles";
@@ -52,73 +49,57 @@ const COLUMNS: Column<Key>[] = [
     cell: (key) => key.createdBy,
     className: "max-w-48 truncate",
   },
-  {
-    header: "Actions",
-    unlabelled: true,
-    align: "right",
-    cell: ({ id, name, status }) => status !== "revoked" && <Actions id={id} name={name} />,
-  },
+  actionsColumn(({ id, name, status }) => status !== "revoked" && <Actions id={id} name={name} />),
 ];
 
 export function KeysTab() {
-  const { query, paging } = usePaged("/keys");
-  const [isAdding, setAdding] = useState(false);
+  const list = usePaged("/keys");
+
   return (
     <Card
       flush
       title="API keys"
       actions={
-        <Button variant="primary" icon={Plus} onClick={() => setAdding(true)}>
+        <DialogButton
+          variant="primary"
+          icon={Plus}
+          dialog={(close) => <KeyDialog onClose={close} />}
+        >
           New key
-        </Button>
+        </DialogButton>
       }
     >
-      <Loaded query={query}>
-        {({ items }) => (
-          <Table
-            label="Keys"
-            columns={COLUMNS}
-            rows={items}
-            rowId={(key) => key.id}
-            paging={paging}
-            empty={
-              <Empty icon={KeyRound} title="No keys">
-                Give each program a key of its own, limited to the jobs that it needs.
-              </Empty>
-            }
-          />
-        )}
-      </Loaded>
-      {isAdding && <KeyDialog onClose={() => setAdding(false)} />}
+      <PagedTable
+        list={list}
+        label="Keys"
+        columns={COLUMNS}
+        rowId={(key) => key.id}
+        empty={
+          <Empty icon={KeyRound} title="No keys">
+            Give each program a key of its own, limited to the jobs that it needs.
+          </Empty>
+        }
+      />
     </Card>
   );
 }
 
 function Actions({ id, name }: { id: string; name: string }) {
-  const [isAsking, setAsking] = useState(false);
-
-  async function revoke() {
-    await api.delete("/keys/{key}", { path: { key: id } });
-    toast.success(`Revoked ${name}`);
-  }
-
+  const revoke = (close: () => void) => (
+    <Confirm
+      title={`Revoke ${name}?`}
+      confirm="Revoke key"
+      onConfirm={() => api.delete("/keys/{key}", { path: { key: id } })}
+      done={`Revoked ${name}`}
+      onClose={close}
+    >
+      Programs that use it are refused at once. This cannot be undone.
+    </Confirm>
+  );
   return (
-    <>
-      <Menu label={`Actions for ${name}`}>
-        <MenuItem icon={Ban} danger onSelect={() => setAsking(true)}>
-          Revoke
-        </MenuItem>
-      </Menu>
-      {isAsking && (
-        <Confirm
-          title={`Revoke ${name}?`}
-          confirm="Revoke key"
-          onConfirm={revoke}
-          onClose={() => setAsking(false)}
-        >
-          Programs that use it are refused at once. This cannot be undone.
-        </Confirm>
-      )}
-    </>
+    <ActionMenu
+      of={name}
+      actions={[{ label: "Revoke", icon: Ban, danger: true, dialog: revoke }]}
+    />
   );
 }

@@ -2,7 +2,7 @@ import { useState } from "react";
 import { ROLES, type Role } from "@/api/session";
 import { sentence } from "@/lib/format";
 import { Badge } from "@/ui/badge";
-import { SelectField } from "@/ui/fields";
+import { SelectField, wordOptions } from "@/ui/fields";
 
 const POWERS: Record<Role, string> = {
   viewer: "Reads jobs, runs, logs and workers.",
@@ -21,7 +21,7 @@ export function RoleField({ initial }: { initial: Role }) {
       name="role"
       label="Role"
       hint={POWERS[role]}
-      options={ROLES.map((value) => ({ value, label: sentence(value) }))}
+      options={wordOptions(ROLES)}
       value={role}
       onChange={(event) => setRole(event.target.value as Role)}
     />

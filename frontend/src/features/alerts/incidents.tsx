@@ -6,8 +6,8 @@ import { formatCount } from "@/lib/format";
 import { Select } from "@/ui/fields";
 import { Card } from "@/ui/layout";
 import { hrefs, PageLink } from "@/ui/links";
-import { Empty, Loaded } from "@/ui/states";
-import { type Column, Table } from "@/ui/table";
+import { Empty } from "@/ui/states";
+import { type Column, PagedTable } from "@/ui/table";
 import { Time } from "@/ui/values";
 import { CONDITIONS } from "./rule";
 
@@ -16,7 +16,7 @@ type Status = "firing" | "resolved";
 
 function pageOf({ condition, key }: Incident) {
   if (condition === "queue_wait") return "/queues";
-  return condition === "lost_worker" ? `/workers/${key}` : hrefs.job(key);
+  return condition === "lost_worker" ? hrefs.worker(key) : hrefs.job(key);
 }
 
 const COLUMNS: Column<Incident>[] = [
@@ -47,7 +47,7 @@ const ENDED: Column<Incident> = {
 
 export function Incidents() {
   const [status, setStatus] = useState<Status>("firing");
-  const { query, paging } = usePaged("/alerts", { query: { status, limit: 50 } });
+  const list = usePaged("/alerts", { query: { status, limit: 50 } });
   const isFiring = status === "firing";
   return (
     <Card
@@ -65,20 +65,13 @@ export function Incidents() {
         />
       }
     >
-      <Loaded query={query}>
-        {({ items }) => (
-          <Table
-            label="Incidents"
-            columns={isFiring ? COLUMNS : [...COLUMNS, ENDED]}
-            rows={items}
-            rowId={(incident) => incident.id}
-            paging={paging}
-            empty={
-              <Empty icon={BellOff} title={isFiring ? "Nothing is firing" : "None has ended"} />
-            }
-          />
-        )}
-      </Loaded>
+      <PagedTable
+        list={list}
+        label="Incidents"
+        columns={isFiring ? COLUMNS : [...COLUMNS, ENDED]}
+        rowId={(incident) => incident.id}
+        empty={<Empty icon={BellOff} title={isFiring ? "Nothing is firing" : "None has ended"} />}
+      />
     </Card>
   );
 }

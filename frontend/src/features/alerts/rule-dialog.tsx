@@ -3,12 +3,12 @@ import { useState } from "react";
 import { api } from "@/api/client";
 import { Button, IconButton } from "@/ui/button";
 import { FormDialog } from "@/ui/dialog";
-import { DurationField, SelectField, TextField } from "@/ui/fields";
+import { DurationField, optionsOf, SelectField, TextField } from "@/ui/fields";
 import { FieldGroup, FieldRow } from "@/ui/form";
 import type { FormValues } from "@/ui/form-values";
-import { KeyValueField } from "@/ui/key-value-field";
+import { KeyValueField, useRows } from "@/ui/rows";
 import { toast } from "@/ui/toast";
-import { CHANNELS, CONDITIONS, optionsOf, type Recipient, type Rule } from "./rule";
+import { CHANNELS, CONDITIONS, type Recipient, type Rule } from "./rule";
 
 const BLANK: Recipient = { channel: "email", to: "" };
 const URL_HINT = `A URL, or \${secret:NAME} to keep it encrypted.`;
@@ -23,11 +23,8 @@ const recipientAt = (values: FormValues, at: string): Recipient => ({
 /** Edits `rule`, or adds one. */
 export function RuleDialog({ rule, onClose }: { rule?: Rule; onClose: () => void }) {
   const [condition, setCondition] = useState(rule?.condition ?? "dead_letters");
-  const [rows, setRows] = useState(() =>
-    (rule?.recipients ?? [BLANK]).map((recipient, id) => ({ id, recipient })),
-  );
+  const { rows, add, remove } = useRows(rule?.recipients ?? [BLANK], BLANK);
   const about = CONDITIONS[condition];
-  const add = () => setRows([...rows, { id: (rows.at(-1)?.id ?? 0) + 1, recipient: BLANK }]);
 
   async function save(values: FormValues) {
     const body = {
@@ -87,15 +84,15 @@ export function RuleDialog({ rule, onClose }: { rule?: Rule; onClose: () => void
         />
       </FieldRow>
       <FieldGroup title="Recipients">
-        {rows.map(({ id, recipient }, index) => (
+        {rows.map(({ id, value }, index) => (
           <div key={id} className="flex items-start gap-1.5">
-            <RecipientFields index={index} recipient={recipient} />
+            <RecipientFields index={index} recipient={value} />
             {rows.length > 1 && (
               <IconButton
                 icon={X}
                 label={`Remove recipient ${index + 1}`}
                 className="mt-6.5"
-                onClick={() => setRows(rows.toSpliced(index, 1))}
+                onClick={() => remove(id)}
               />
             )}
           </div>

@@ -26,6 +26,3 @@ export const CHANNELS: Record<Recipient["channel"], { label: string; example: st
   slack: { label: "Slack", example: "https://hooks.slack.com/services/…" },
   webhook: { label: "Webhook", example: "https://example.com/alert" },
 };
-
-export const optionsOf = (choices: Record<string, { label: string }>) =>
-  Object.entries(choices).map(([value, { label }]) => ({ value, label }));

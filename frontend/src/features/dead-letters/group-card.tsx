@@ -2,14 +2,14 @@ import { useApi } from "@/api/queries";
 import { Card, Facts } from "@/ui/layout";
 import { JobLink, RunLink } from "@/ui/links";
 import { Count, Time } from "@/ui/values";
-import { ReplayButton } from "./groups";
+import { ReplayButton } from "./replay-button";
 
 /** An emptied group is gone, and the list below says so. */
 export function GroupCard({ id }: { id: string }) {
   const { data: group, error } = useApi("/dlq/groups/{group}", { path: { group: id } });
   if (!group || error) return null;
   return (
-    <Card title={group.pattern || `Group ${id}`} actions={<ReplayButton group={group} small />}>
+    <Card title={group.pattern || `Group ${id}`} actions={<ReplayButton group={group} />}>
       <Facts
         facts={{
           Job: <JobLink job={group.jobId}>{group.job}</JobLink>,

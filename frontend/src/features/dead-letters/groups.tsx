@@ -1,37 +1,14 @@
-import { Play } from "lucide-react";
-import { useState } from "react";
 import type { Schemas } from "@/api/client";
 import { usePaged } from "@/api/queries";
-import { plural } from "@/lib/format";
 import { Badge } from "@/ui/badge";
-import { Button } from "@/ui/button";
-import { Can } from "@/ui/can";
 import { Card } from "@/ui/layout";
 import { JobLink, PageLink, RunLink } from "@/ui/links";
-import { Loaded } from "@/ui/states";
-import { type Column, Table } from "@/ui/table";
+import { actionsColumn, type Column, PagedTable } from "@/ui/table";
 import { Count, Time } from "@/ui/values";
 import { type Filter, NoLetters } from "./letters";
-import { ReplayDialog } from "./replay-dialog";
+import { ReplayButton } from "./replay-button";
 
-export type Group = Schemas["DeadLetterGroup"];
-
-export function ReplayButton({ group, small }: { group: Group; small?: boolean }) {
-  const [isOpen, setOpen] = useState(false);
-  return (
-    <Can as="operator">
-      <Button
-        small={small}
-        icon={Play}
-        aria-label={`Replay ${plural(group.count, "run")} of ${group.job}`}
-        onClick={() => setOpen(true)}
-      >
-        Replay
-      </Button>
-      {isOpen && <ReplayDialog group={group} onClose={() => setOpen(false)} />}
-    </Can>
-  );
-}
+type Group = Schemas["DeadLetterGroup"];
 
 export function GroupLink({ group, pattern }: { group: string; pattern: string }) {
   return (
@@ -81,30 +58,20 @@ const COLUMNS: Column<Group>[] = [
     from: "sm",
     cell: (group) => <Time at={group.lastSeenAt} relative />,
   },
-  {
-    header: "Actions",
-    unlabelled: true,
-    className: "w-0",
-    cell: (group) => <ReplayButton group={group} small />,
-  },
+  actionsColumn((group) => <ReplayButton group={group} />),
 ];
 
 export function Groups({ filter }: { filter: Filter }) {
-  const { query, paging } = usePaged("/dlq/groups", { query: { ...filter, limit: 25 } });
+  const list = usePaged("/dlq/groups", { query: { ...filter, limit: 25 } });
   return (
     <Card flush>
-      <Loaded query={query}>
-        {({ items }) => (
-          <Table
-            label="Groups"
-            columns={COLUMNS}
-            rows={items}
-            rowId={(group) => group.id}
-            paging={paging}
-            empty={<NoLetters filter={filter} />}
-          />
-        )}
-      </Loaded>
+      <PagedTable
+        list={list}
+        label="Groups"
+        columns={COLUMNS}
+        rowId={(group) => group.id}
+        empty={<NoLetters filter={filter} />}
+      />
     </Card>
   );
 }

@@ -10,8 +10,8 @@ import { DeadLetterIcon } from "@/ui/icons";
 import { Card } from "@/ui/layout";
 import { JobLink } from "@/ui/links";
 import { SelectionBar, useSelection } from "@/ui/selection";
-import { Empty, Loaded } from "@/ui/states";
-import { type Column, Table } from "@/ui/table";
+import { Empty } from "@/ui/states";
+import { actionsColumn, type Column, PagedTable } from "@/ui/table";
 import { Time } from "@/ui/values";
 
 export type Filter = { job?: string; queue?: string; group?: string };
@@ -41,11 +41,7 @@ const SHOWN: Column<RunSummary>[] = [
     cell: (run) => <Time at={run.finishedAt} relative />,
   },
 ];
-const RETRY: Column<RunSummary> = {
-  header: "Actions",
-  unlabelled: true,
-  cell: (run) => <RetryButton run={run.id} />,
-};
+const RETRY: Column<RunSummary> = actionsColumn((run) => <RetryButton run={run.id} />);
 
 export function NoLetters({ filter }: { filter: Filter }) {
   const isFiltered = Object.values(filter).some(Boolean);
@@ -57,25 +53,20 @@ export function NoLetters({ filter }: { filter: Filter }) {
 }
 
 export function Letters({ filter }: { filter: Filter }) {
-  const { query, paging } = usePaged("/dlq", { query: { ...filter, limit: 50 } });
-  const selection = useSelection(query.data?.items.map((run) => run.id));
+  const list = usePaged("/dlq", { query: { ...filter, limit: 50 } });
+  const selection = useSelection(list.query.data?.items.map((run) => run.id));
   const canAct = useCan("operator");
   return (
     <>
       <Card flush>
-        <Loaded query={query}>
-          {({ items }) => (
-            <Table
-              label="Dead letters"
-              columns={canAct ? [...SHOWN, RETRY] : SHOWN}
-              rows={items}
-              rowId={(run) => run.id}
-              selection={canAct ? selection : undefined}
-              paging={paging}
-              empty={<NoLetters filter={filter} />}
-            />
-          )}
-        </Loaded>
+        <PagedTable
+          list={list}
+          label="Dead letters"
+          columns={canAct ? [...SHOWN, RETRY] : SHOWN}
+          rowId={(run) => run.id}
+          selection={canAct ? selection : undefined}
+          empty={<NoLetters filter={filter} />}
+        />
       </Card>
       <SelectionBar selection={selection}>
         <BulkAction path="/dlq/retry" on={selection.ids} onDone={selection.clear} />

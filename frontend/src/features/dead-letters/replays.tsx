@@ -3,7 +3,7 @@ import { useEffect } from "react";
 import { api, type Schemas } from "@/api/client";
 import { pausedByUser } from "@/api/live";
 import { usePaged } from "@/api/queries";
-import { exactDuration, formatCount, sentence } from "@/lib/format";
+import { formatCount, formatRate, sentence } from "@/lib/format";
 import { useAction } from "@/ui/action";
 import { Badge, Dot } from "@/ui/badge";
 import { Button } from "@/ui/button";
@@ -11,8 +11,8 @@ import { Can } from "@/ui/can";
 import { Card } from "@/ui/layout";
 import { Loaded } from "@/ui/states";
 import { Pager } from "@/ui/table";
-import { colorOf, type Tone } from "@/ui/tone";
-import { Time } from "@/ui/values";
+import type { Tone } from "@/ui/tone";
+import { ShareBar, Time } from "@/ui/values";
 import { GroupLink } from "./groups";
 
 type Replay = Schemas["Replay"];
@@ -29,39 +29,33 @@ const TONES: Record<Replay["status"], Tone> = {
 
 function Progress({ replay }: { replay: Replay }) {
   const { succeeded = 0, failed = 0, skipped = 0, inFlight = 0, total } = replay;
-  const parts: [string, number, Tone][] = [
-    ["succeeded", succeeded, "ok"],
-    ["failed", failed, "danger"],
-    ["skipped", skipped, "muted"],
-    ["in flight", inFlight, "info"],
+  const parts = [
+    { name: "succeeded", count: succeeded, tone: "ok" as const },
+    { name: "failed", count: failed, tone: "danger" as const },
+    { name: "skipped", count: skipped, tone: "muted" as const },
+    { name: "in flight", count: inFlight, tone: "info" as const },
   ];
   const words = parts
-    .filter(([, count], place) => count || !place)
-    .map(([name, count]) => `${formatCount(count)} ${name}`)
+    .filter(({ count }, place) => count || !place)
+    .map(({ name, count }) => `${formatCount(count)} ${name}`)
     .join(", ");
   return (
     <>
-      <div
+      <ShareBar
         role="progressbar"
         aria-label={`Replay ${replay.id}`}
         aria-valuemax={total}
         aria-valuenow={Math.min(total, succeeded + failed + skipped)}
-        className="flex h-1.5 overflow-hidden rounded-full bg-line"
-      >
-        {parts.map(([name, count, tone]) => (
-          <span
-            key={name}
-            style={{ width: `${(count / total) * 100}%`, background: colorOf(tone) }}
-          />
-        ))}
-      </div>
+        parts={parts}
+        total={total}
+      />
       <div className="flex flex-wrap justify-between gap-x-4 text-muted text-xs tabular-nums">
         <span>
           Of {formatCount(total)}: {words}
         </span>
         <span className="wrap-anywhere">
-          {formatCount(replay.rate.count)} per {exactDuration(replay.rate.perMs)}, started by{" "}
-          {replay.createdBy} <Time at={replay.createdAt} relative />
+          {formatRate(replay.rate)}, started by {replay.createdBy}{" "}
+          <Time at={replay.createdAt} relative />
         </span>
       </div>
     </>

@@ -1,14 +1,13 @@
 import { Download, Upload } from "lucide-react";
-import { useState } from "react";
 import { api } from "@/api/client";
 import { saveFile } from "@/lib/download";
 import { useAction } from "@/ui/action";
-import { Button, buttonClass } from "@/ui/button";
+import { buttonClass } from "@/ui/button";
+import { DialogButton } from "@/ui/dialog";
 import { Menu, MenuItem } from "@/ui/menu";
 import { ImportDialog } from "./import-dialog";
 
 export function FileActions() {
-  const [importing, setImporting] = useState(false);
   const save = useAction(async (format: "yaml" | "json") =>
     saveFile(`taskflow.${format}`, await api.blob("/export", { query: { format } })),
   );
@@ -27,10 +26,9 @@ export function FileActions() {
         <MenuItem onSelect={() => save.mutate("yaml")}>Everything, as YAML</MenuItem>
         <MenuItem onSelect={() => save.mutate("json")}>Everything, as JSON</MenuItem>
       </Menu>
-      <Button icon={Upload} onClick={() => setImporting(true)}>
+      <DialogButton icon={Upload} dialog={(close) => <ImportDialog onClose={close} />}>
         Import
-      </Button>
-      {importing && <ImportDialog onClose={() => setImporting(false)} />}
+      </DialogButton>
     </>
   );
 }

@@ -1,6 +1,7 @@
 import { Badge, StatusBadge } from "@/ui/badge";
 import { JobLink, RunLink } from "@/ui/links";
 import type { Column } from "@/ui/table";
+import { actionsColumn } from "@/ui/table";
 import { Blank, Time } from "@/ui/values";
 import { actionOf, type Job, PYTHON } from "./job";
 import { JobActions } from "./job-actions";
@@ -70,10 +71,5 @@ export const COLUMNS: Column<Job>[] = [
         <Blank />
       ),
   },
-  {
-    header: "Actions",
-    unlabelled: true,
-    className: "max-sm:pl-0",
-    cell: (job) => <JobActions job={job} inRow />,
-  },
+  actionsColumn((job) => <JobActions job={job} inRow />),
 ];

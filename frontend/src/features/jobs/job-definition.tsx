@@ -1,5 +1,4 @@
-import type { Schemas } from "@/api/client";
-import { exactDuration, formatCount } from "@/lib/format";
+import { exactDuration, formatRate } from "@/lib/format";
 import { JsonView } from "@/ui/code";
 import { Card, Facts } from "@/ui/layout";
 import { RunsLink } from "@/ui/links";
@@ -9,8 +8,6 @@ import { retentionFacts } from "./form/retention";
 import type { Job } from "./job";
 
 const duration = (ms?: number | null) => ms != null && exactDuration(ms);
-const rate = (limit?: Schemas["Rate"] | null) =>
-  limit && `${formatCount(limit.count)} per ${exactDuration(limit.perMs)}`;
 
 export function JobDefinition({ job }: { job: Job }) {
   const { retry, limits } = job;
@@ -39,10 +36,10 @@ export function JobDefinition({ job }: { job: Job }) {
             Factor: retry?.factor,
             Jitter: retry?.jitter,
             "Runs at once": job.oneAtATime ? "1, by its schedule" : limits?.concurrency,
-            "Rate limit": rate(limits?.rate),
+            "Rate limit": limits?.rate && formatRate(limits.rate),
             Key: limits?.key,
             "At once per key": limits?.keyConcurrency,
-            "Rate per key": rate(limits?.keyRate),
+            "Rate per key": limits?.keyRate && formatRate(limits.keyRate),
             ...retentionFacts(job.retention),
             Created: <Time at={job.createdAt} />,
             Changed: <Time at={job.updatedAt} />,

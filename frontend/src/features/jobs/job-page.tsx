@@ -1,11 +1,12 @@
 import { getRouteApi, useNavigate } from "@tanstack/react-router";
 import { useApi } from "@/api/queries";
 import { RunsTable } from "@/features/runs/runs-table";
+import { STATUSES } from "@/features/runs/statuses";
 import { Ledger } from "@/features/schedules/ledger";
 import { ScheduleCard } from "@/features/schedules/schedule-card";
-import { sentence } from "@/lib/format";
 import { StatusBadge } from "@/ui/badge";
-import { Select } from "@/ui/fields";
+import { wordOptions } from "@/ui/fields";
+import { ChoiceFilter } from "@/ui/filters";
 import { Card, Page, Toolbar } from "@/ui/layout";
 import { hrefs, PageLink, RunsLink } from "@/ui/links";
 import { Loaded, Notice } from "@/ui/states";
@@ -23,16 +24,6 @@ const TABS = [
   { value: "history", label: "History" },
   { value: "ticks", label: "Ticks" },
   { value: "definition", label: "Definition" },
-];
-const STATUSES = [
-  "delayed",
-  "waiting",
-  "queued",
-  "running",
-  "retrying",
-  "succeeded",
-  "dead_lettered",
-  "cancelled",
 ];
 
 export function JobPage() {
@@ -91,14 +82,11 @@ function Sections({ job }: { job: Job }) {
         {tab === "history" && (
           <>
             <Toolbar>
-              <Select
-                aria-label="Filter by status"
-                options={[
-                  { value: "", label: "Any status" },
-                  ...STATUSES.map((value) => ({ value, label: sentence(value) })),
-                ]}
-                value={status ?? ""}
-                onChange={(event) => show({ status: event.target.value })}
+              <ChoiceFilter
+                noun="status"
+                options={wordOptions(STATUSES)}
+                value={status}
+                onChange={(value) => show({ status: value })}
               />
               <RunsLink job={job.name} status={status} className="link text-muted">
                 More filters and export

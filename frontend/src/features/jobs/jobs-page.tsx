@@ -1,11 +1,11 @@
 import { getRouteApi, useNavigate } from "@tanstack/react-router";
 import { Plus } from "lucide-react";
-import { useState } from "react";
 import { type Paging, useApi, usePaged } from "@/api/queries";
 import { FileActions } from "@/features/files/file-actions";
-import { Button } from "@/ui/button";
 import { Can } from "@/ui/can";
-import { CheckboxField, SearchInput, Select } from "@/ui/fields";
+import { DialogButton } from "@/ui/dialog";
+import { CheckboxField, wordOptions } from "@/ui/fields";
+import { ChoiceFilter, SearchInput } from "@/ui/filters";
 import { JobIcon } from "@/ui/icons";
 import { Card, Page, Toolbar } from "@/ui/layout";
 import { hrefs } from "@/ui/links";
@@ -16,12 +16,6 @@ import { JobDialog } from "./form/job-dialog";
 import type { Job } from "./job";
 
 const route = getRouteApi("/jobs/");
-
-const STATUSES = [
-  { value: "", label: "Any status" },
-  { value: "active", label: "Active" },
-  { value: "paused", label: "Paused" },
-];
 
 export function JobsPage() {
   const search = route.useSearch();
@@ -34,7 +28,6 @@ export function JobsPage() {
   });
   const queues = useApi("/queues", { query: { limit: 1000 }, lazy: true }).data?.items ?? [];
   const queueNames = new Set([...queues.map(({ name }) => name), ...(queue ? [queue] : [])]);
-  const [creating, setCreating] = useState(false);
 
   return (
     <Page
@@ -43,25 +36,34 @@ export function JobsPage() {
       actions={
         <Can as="operator">
           <FileActions />
-          <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>
+          <DialogButton
+            variant="primary"
+            icon={Plus}
+            dialog={(close) => (
+              <JobDialog
+                onSaved={({ name }) => navigate({ to: hrefs.job(name) })}
+                onClose={close}
+              />
+            )}
+          >
             New job
-          </Button>
+          </DialogButton>
         </Can>
       }
     >
       <Toolbar>
         <SearchInput label="Search jobs" value={q} onChange={(text) => filter({ q: text })} />
-        <Select
-          aria-label="Filter by status"
-          options={STATUSES}
-          value={status ?? ""}
-          onChange={(event) => filter({ status: event.target.value })}
+        <ChoiceFilter
+          noun="status"
+          options={wordOptions(["active", "paused"])}
+          value={status}
+          onChange={(value) => filter({ status: value })}
         />
-        <Select
-          aria-label="Filter by queue"
-          options={[{ value: "", label: "Any queue" }, ...queueNames]}
-          value={queue ?? ""}
-          onChange={(event) => filter({ queue: event.target.value })}
+        <ChoiceFilter
+          noun="queue"
+          options={[...queueNames]}
+          value={queue}
+          onChange={(value) => filter({ queue: value })}
         />
         <CheckboxField
           label="Group by queue"
@@ -95,12 +97,6 @@ export function JobsPage() {
           )
         }
       </Loaded>
-      {creating && (
-        <JobDialog
-          onSaved={({ name }) => navigate({ to: hrefs.job(name) })}
-          onClose={() => setCreating(false)}
-        />
-      )}
     </Page>
   );
 }

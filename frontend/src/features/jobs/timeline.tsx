@@ -1,6 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import type { Schemas } from "@/api/client";
 import { useApi } from "@/api/queries";
+import { FINISHED } from "@/features/runs/statuses";
 import { formatDateTime, formatDuration, sentence } from "@/lib/format";
 import { Dot } from "@/ui/badge";
 import { RunIcon } from "@/ui/icons";
@@ -12,7 +13,6 @@ import { Time } from "@/ui/values";
 
 type Run = Schemas["RunSummary"];
 
-const FINISHED = ["succeeded", "dead_lettered", "cancelled"];
 const BARS = 40;
 
 /** The latest finished runs, oldest first. Each is a bar as tall as it took. */

@@ -10,7 +10,8 @@ const SPARE = 40;
 
 type Props = {
   lines: Line[];
-  search?: RegExp /** The index of the match to show. */;
+  search?: RegExp;
+  /** The index of the match to show. */
   current?: number;
 };
 

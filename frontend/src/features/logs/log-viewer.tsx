@@ -5,7 +5,7 @@ import { saveFile } from "@/lib/download";
 import { formatCount, plural } from "@/lib/format";
 import { useAction } from "@/ui/action";
 import { CopyButton, IconButton } from "@/ui/button";
-import { SearchInput } from "@/ui/fields";
+import { SearchInput } from "@/ui/filters";
 import { Card } from "@/ui/layout";
 import { Empty, Loaded } from "@/ui/states";
 import { LogLines } from "./log-lines";

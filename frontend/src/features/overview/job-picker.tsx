@@ -3,7 +3,7 @@ import { usePaged } from "@/api/queries";
 import { EnqueueDialog } from "@/features/jobs/enqueue-dialog";
 import { type Job, useRights } from "@/features/jobs/job";
 import { Dialog } from "@/ui/dialog";
-import { SearchInput } from "@/ui/fields";
+import { SearchInput } from "@/ui/filters";
 import { Loaded } from "@/ui/states";
 
 const SHOWN = 8;

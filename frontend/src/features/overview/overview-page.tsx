@@ -1,8 +1,8 @@
 import type { Schemas } from "@/api/client";
 import { useApi } from "@/api/queries";
+import { OUTCOMES } from "@/features/runs/outcomes";
 import { RunsTable } from "@/features/runs/runs-table";
 import { formatCompact, formatUtcDay, sentence } from "@/lib/format";
-import { OUTCOMES } from "@/features/runs/outcomes";
 import { Chart } from "@/ui/chart";
 import { Card, Page, Stat } from "@/ui/layout";
 import { RunsLink } from "@/ui/links";
@@ -85,12 +85,7 @@ function Activity({ analytics }: { analytics: Schemas["Analytics"] }) {
       </section>
       <div className={ROW}>
         <Card title="Runs per minute">
-          <Chart
-            kind="bar"
-            label="Runs per minute"
-            data={perMinute}
-            series={OUTCOMES}
-          />
+          <Chart kind="bar" label="Runs per minute" data={perMinute} series={OUTCOMES} />
         </Card>
         <Card title="Last seven days">
           <Chart

@@ -4,7 +4,7 @@ import { api } from "@/api/client";
 import { plural } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { Can } from "@/ui/can";
-import { Confirm } from "@/ui/dialog";
+import { Confirm, DialogButton } from "@/ui/dialog";
 import { toast } from "@/ui/toast";
 import { JobPicker } from "./job-picker";
 
@@ -15,7 +15,7 @@ async function retryDeadLetters() {
 
 export function QuickActions({ deadLetters }: { deadLetters: number }) {
   const [isRetrying, setRetrying] = useState(false);
-  const [isEnqueuing, setEnqueuing] = useState(false);
+
   return (
     <Can as="operator">
       {deadLetters > 0 && (
@@ -23,10 +23,9 @@ export function QuickActions({ deadLetters }: { deadLetters: number }) {
           Retry dead letters
         </Button>
       )}
-      <Button icon={Send} onClick={() => setEnqueuing(true)}>
+      <DialogButton icon={Send} dialog={(close) => <JobPicker onClose={close} />}>
         Enqueue a job
-      </Button>
-      {isEnqueuing && <JobPicker onClose={() => setEnqueuing(false)} />}
+      </DialogButton>
       {isRetrying && (
         <Confirm
           title="Retry every dead letter?"

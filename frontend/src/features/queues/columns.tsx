@@ -1,11 +1,12 @@
 import type { Schemas } from "@/api/client";
 import { useApi } from "@/api/queries";
-import { exactDuration, formatCompact, formatCount } from "@/lib/format";
+import { exactDuration, formatCompact, formatCount, formatRate } from "@/lib/format";
 import { Badge, StatusBadge } from "@/ui/badge";
 import { Can } from "@/ui/can";
 import { RunsLink } from "@/ui/links";
 import { Sparkline } from "@/ui/sparkline";
 import type { Column } from "@/ui/table";
+import { actionsColumn } from "@/ui/table";
 import { Blank, Count, Duration, Time } from "@/ui/values";
 import { QueueActions } from "./queue-actions";
 
@@ -60,16 +61,11 @@ export const COLUMNS: Column<Queue>[] = [
     cell: ({ name }) => <Throughput queue={name} />,
   },
   { header: "Limits", from: "md", className: "pl-8", cell: (queue) => <Limits queue={queue} /> },
-  {
-    header: "Actions",
-    unlabelled: true,
-    className: "w-0",
-    cell: (queue) => (
-      <Can as="operator">
-        <QueueActions queue={queue} />
-      </Can>
-    ),
-  },
+  actionsColumn((queue) => (
+    <Can as="operator">
+      <QueueActions queue={queue} />
+    </Can>
+  )),
 ];
 
 function Throughput({ queue }: { queue: string }) {
@@ -99,11 +95,7 @@ function Limits({ queue: { maxParallel, rate, timeoutMs } }: { queue: Queue }) {
   return (
     <div className="flex flex-wrap gap-1">
       {maxParallel && <Badge>{formatCount(maxParallel)} at once</Badge>}
-      {rate && (
-        <Badge>
-          {formatCount(rate.count)} per {exactDuration(rate.perMs)}
-        </Badge>
-      )}
+      {rate && <Badge>{formatRate(rate)}</Badge>}
       {timeoutMs && <Badge>{exactDuration(timeoutMs)} timeout</Badge>}
     </div>
   );

@@ -1,12 +1,11 @@
-import { Eraser, Pause, Pencil, Play, Trash2 } from "lucide-react";
-import { useState } from "react";
+import { Eraser, Pencil, Trash2 } from "lucide-react";
 import { api, type Schemas } from "@/api/client";
 import { useCan } from "@/api/session";
 import { plural } from "@/lib/format";
 import { useAction } from "@/ui/action";
+import { ActionMenu, pauseOrResume } from "@/ui/action-menu";
 import { IconButton } from "@/ui/button";
 import { Confirm } from "@/ui/dialog";
-import { Menu, MenuItem, MenuSeparator } from "@/ui/menu";
 import { toast } from "@/ui/toast";
 import { QueueDialog } from "./queue-dialog";
 
@@ -15,8 +14,6 @@ const BUILT_IN = ["default", "taskflow"];
 export function QueueActions({ queue }: { queue: Schemas["QueueStats"] }) {
   const { name } = queue;
   const path = { queue: name };
-  const [dialog, setDialog] = useState<"edit" | "clear" | "remove">();
-  const close = () => setDialog(undefined);
   const isPaused = queue.status === "paused";
   const runsCommands = Boolean(queue.template || queue.dir || queue.output);
   const canRemove = useCan(runsCommands ? "admin" : "operator") && !BUILT_IN.includes(name);
@@ -26,54 +23,41 @@ export function QueueActions({ queue }: { queue: Schemas["QueueStats"] }) {
     ({ status }) => `${status === "paused" ? "Paused" : "Resumed"} ${name}`,
   );
 
-  async function clear() {
+  async function cancelRuns() {
     const { count } = await api.post("/queues/{queue}/clear", { path });
     toast.success(`Cancelled ${plural(count, "run")}`);
   }
 
-  async function remove() {
-    await api.delete("/queues/{queue}", { path });
-    toast.success(`Removed ${name}`);
-  }
-
+  const edit = (close: () => void) => <QueueDialog queue={queue} onClose={close} />;
+  const clear = (close: () => void) => (
+    <Confirm title={`Clear ${name}?`} confirm="Clear queue" onConfirm={cancelRuns} onClose={close}>
+      Every run in this queue that is queued, waiting, delayed or due to retry is cancelled. Those
+      that are running carry on.
+    </Confirm>
+  );
+  const remove = (close: () => void) => (
+    <Confirm
+      title={`Remove ${name}?`}
+      confirm="Remove queue"
+      onConfirm={() => api.delete("/queues/{queue}", { path })}
+      done={`Removed ${name}`}
+      onClose={close}
+    >
+      Its limits and settings are lost. Its finished runs are kept.
+    </Confirm>
+  );
+  const { icon, label } = pauseOrResume(isPaused);
   return (
     <div className="flex justify-end gap-0.5">
-      <IconButton
-        icon={isPaused ? Play : Pause}
-        label={`${isPaused ? "Resume" : "Pause"} ${name}`}
-        onClick={() => toggle.mutate()}
+      <IconButton icon={icon} label={`${label} ${name}`} onClick={() => toggle.mutate()} />
+      <ActionMenu
+        of={name}
+        actions={[
+          { label: "Edit", icon: Pencil, dialog: edit },
+          { label: "Clear", icon: Eraser, danger: true, dialog: clear },
+          canRemove && { label: "Remove", icon: Trash2, danger: true, dialog: remove },
+        ]}
       />
-      <Menu label={`Actions for ${name}`}>
-        <MenuItem icon={Pencil} onSelect={() => setDialog("edit")}>
-          Edit
-        </MenuItem>
-        <MenuSeparator />
-        <MenuItem icon={Eraser} danger onSelect={() => setDialog("clear")}>
-          Clear
-        </MenuItem>
-        {canRemove && (
-          <MenuItem icon={Trash2} danger onSelect={() => setDialog("remove")}>
-            Remove
-          </MenuItem>
-        )}
-      </Menu>
-      {dialog === "edit" && <QueueDialog queue={queue} onClose={close} />}
-      {dialog === "clear" && (
-        <Confirm title={`Clear ${name}?`} confirm="Clear queue" onConfirm={clear} onClose={close}>
-          Every run in this queue that is queued, waiting, delayed or due to retry is cancelled.
-          Those that are running carry on.
-        </Confirm>
-      )}
-      {dialog === "remove" && (
-        <Confirm
-          title={`Remove ${name}?`}
-          confirm="Remove queue"
-          onConfirm={remove}
-          onClose={close}
-        >
-          Its limits and settings are lost. Its finished runs are kept.
-        </Confirm>
-      )}
     </div>
   );
 }

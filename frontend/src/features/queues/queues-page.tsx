@@ -1,22 +1,21 @@
 import { Plus } from "lucide-react";
-import { useState } from "react";
 import { useApi, usePaged } from "@/api/queries";
-import { Button } from "@/ui/button";
-import { Can } from "@/ui/can";
 import { OUTCOMES } from "@/features/runs/outcomes";
+import { Can } from "@/ui/can";
 import { Chart } from "@/ui/chart";
+import { DialogButton } from "@/ui/dialog";
 import { QueueIcon } from "@/ui/icons";
 import { Card, Page, Stat, Stats } from "@/ui/layout";
 import { Empty, Loaded } from "@/ui/states";
-import { Table } from "@/ui/table";
+import { PagedTable } from "@/ui/table";
 import { Blank, Count } from "@/ui/values";
 import { COLUMNS } from "./columns";
 import { QueueDialog } from "./queue-dialog";
 
 export function QueuesPage() {
-  const { query, paging } = usePaged("/queues", { query: { limit: 25 } });
+  const list = usePaged("/queues", { query: { limit: 25 } });
   const analytics = useApi("/analytics", { query: { minutes: 60, days: 1 } });
-  const [creating, setCreating] = useState(false);
+
   const counts = analytics.data?.counts;
   const tile = (status: string) => (counts ? <Count value={counts[status] ?? 0} /> : <Blank />);
 
@@ -26,9 +25,13 @@ export function QueuesPage() {
       description="What is waiting, and what holds it back."
       actions={
         <Can as="operator">
-          <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>
+          <DialogButton
+            variant="primary"
+            icon={Plus}
+            dialog={(close) => <QueueDialog onClose={close} />}
+          >
             New queue
-          </Button>
+          </DialogButton>
         </Can>
       }
     >
@@ -47,22 +50,17 @@ export function QueuesPage() {
         </Stat>
       </Stats>
       <Card flush>
-        <Loaded query={query}>
-          {({ items }) => (
-            <Table
-              label="Queues"
-              columns={COLUMNS}
-              rows={items}
-              rowId={(queue) => queue.name}
-              paging={paging}
-              empty={
-                <Empty icon={QueueIcon} title="No queues">
-                  A queue appears when a job names it.
-                </Empty>
-              }
-            />
-          )}
-        </Loaded>
+        <PagedTable
+          list={list}
+          label="Queues"
+          columns={COLUMNS}
+          rowId={(queue) => queue.name}
+          empty={
+            <Empty icon={QueueIcon} title="No queues">
+              A queue appears when a job names it.
+            </Empty>
+          }
+        />
       </Card>
       <Card title="Throughput in the last hour">
         <Loaded query={analytics}>
@@ -71,7 +69,6 @@ export function QueuesPage() {
           )}
         </Loaded>
       </Card>
-      {creating && <QueueDialog onClose={() => setCreating(false)} />}
     </Page>
   );
 }

@@ -1,11 +1,9 @@
 import { Ban, type LucideIcon, RotateCw, Trash2 } from "lucide-react";
-import { useState } from "react";
 import { api, type Schemas } from "@/api/client";
 import { plural } from "@/lib/format";
-import { Button } from "@/ui/button";
-import { Confirm } from "@/ui/dialog";
+import { Confirm, DialogButton } from "@/ui/dialog";
 import { toast } from "@/ui/toast";
-import type { RunFilter } from "./runs-table";
+import type { RunFilter } from "./filter";
 
 const AGAIN = "Each runs again with its attempts renewed, and keeps its history.";
 
@@ -55,7 +53,6 @@ function scopeOf(filter: RunFilter) {
 
 /** A button that asks first, and then says how many runs it reached. */
 export function BulkAction({ path, on, onDone }: Props) {
-  const [isAsking, setAsking] = useState(false);
   const { icon, verb, done, noun, effect } = ACTIONS[path];
   const byId = Array.isArray(on);
   const which = byId ? plural(on.length, noun) : `all ${noun}s`;
@@ -67,21 +64,19 @@ export function BulkAction({ path, on, onDone }: Props) {
     onDone?.();
   }
 
+  const ask = (close: () => void) => (
+    <Confirm
+      title={`${verb} ${which}${!byId && Object.values(on).some(Boolean) ? " that match" : ""}?`}
+      confirm={`${verb} ${which}`}
+      onConfirm={act}
+      onClose={close}
+    >
+      {!byId && scopeOf(on)} {effect}
+    </Confirm>
+  );
   return (
-    <>
-      <Button icon={icon} disabled={byId && !on.length} onClick={() => setAsking(true)}>
-        {byId ? verb : `${verb} all`}
-      </Button>
-      {isAsking && (
-        <Confirm
-          title={`${verb} ${which}${!byId && Object.values(on).some(Boolean) ? " that match" : ""}?`}
-          confirm={`${verb} ${which}`}
-          onConfirm={act}
-          onClose={() => setAsking(false)}
-        >
-          {!byId && scopeOf(on)} {effect}
-        </Confirm>
-      )}
-    </>
+    <DialogButton icon={icon} disabled={byId && !on.length} dialog={ask}>
+      {byId ? verb : `${verb} all`}
+    </DialogButton>
   );
 }

@@ -1,6 +1,6 @@
 import { useId, useState } from "react";
 import { useApi } from "@/api/queries";
-import type { RunFilter } from "./runs-table";
+import type { FilterProps } from "./filter";
 
 type Props = {
   label: string;
@@ -46,8 +46,6 @@ function NameFilter({ label, value = "", names = [], onType, onChange }: Props) 
     </>
   );
 }
-
-export type FilterProps = { filter: RunFilter; onChange: (change: RunFilter) => void };
 
 export function NameFilters({ filter: { job = "", queue }, onChange }: FilterProps) {
   const [typed, setTyped] = useState("");

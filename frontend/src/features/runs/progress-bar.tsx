@@ -1,5 +1,5 @@
 import type { Schemas } from "@/api/client";
-import { colorOf } from "@/ui/tone";
+import { ShareBar } from "@/ui/values";
 
 /** What a running handler last reported. With no total there is only a count to show. */
 export function ProgressBar({ progress }: { progress: Schemas["Progress"] }) {
@@ -16,17 +16,13 @@ export function ProgressBar({ progress }: { progress: Schemas["Progress"] }) {
         </span>
       </div>
       {percent !== null && (
-        <div
+        <ShareBar
           role="progressbar"
           aria-label="Progress"
           aria-valuenow={Math.floor(percent)}
-          className="h-1.5 overflow-hidden rounded-full bg-line"
-        >
-          <div
-            className="h-full rounded-full motion-safe:transition-[width]"
-            style={{ width: `${percent}%`, background: colorOf("info") }}
-          />
-        </div>
+          parts={[{ name: "done", count: percent, tone: "info" }]}
+          total={100}
+        />
       )}
     </div>
   );

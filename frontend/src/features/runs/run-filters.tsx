@@ -5,13 +5,12 @@ import { formatDateTime, sentence } from "@/lib/format";
 import { Dot } from "@/ui/badge";
 import { buttonClass } from "@/ui/button";
 import { FormDialog } from "@/ui/dialog";
-import { TextField } from "@/ui/fields";
 import { FieldRow } from "@/ui/form";
 import type { FormValues } from "@/ui/form-values";
+import { InstantField } from "@/ui/instant-field";
 import { Menu, MenuItem, MenuSeparator } from "@/ui/menu";
 import { toneOf } from "@/ui/tone";
-import type { FilterProps } from "./name-filters";
-import { statusesOf } from "./runs-table";
+import { type FilterProps, statusesOf } from "./filter";
 import { STATUSES } from "./statuses";
 
 const RECENT_MINUTES = { "15 minutes": 15, hour: 60, day: 1440, week: 10_080 };
@@ -42,12 +41,6 @@ export function StatusFilter({ filter, onChange }: FilterProps) {
 
 // The address may hold anything.
 const isTime = (at?: string): at is string => !Number.isNaN(Date.parse(at ?? ""));
-
-function asLocalInput(at?: string) {
-  if (!isTime(at)) return undefined;
-  const time = new Date(at);
-  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
-}
 
 export function PeriodFilter({ filter: { since, until }, onChange }: FilterProps) {
   const [isEditing, setEditing] = useState(false);
@@ -93,20 +86,8 @@ export function PeriodFilter({ filter: { since, until }, onChange }: FilterProps
           onClose={() => setEditing(false)}
         >
           <FieldRow>
-            <TextField
-              name="since"
-              label="From"
-              type="datetime-local"
-              step={1}
-              defaultValue={asLocalInput(since)}
-            />
-            <TextField
-              name="until"
-              label="Until"
-              type="datetime-local"
-              step={1}
-              defaultValue={asLocalInput(until)}
-            />
+            <InstantField name="since" label="From" at={isTime(since) ? since : null} />
+            <InstantField name="until" label="Until" at={isTime(until) ? until : null} />
           </FieldRow>
         </FormDialog>
       )}

@@ -9,13 +9,13 @@ import { Button } from "@/ui/button";
 import { RunIcon } from "@/ui/icons";
 import { Card, Page, Toolbar } from "@/ui/layout";
 import { SelectionBar, useSelection } from "@/ui/selection";
-import { Empty, Loaded } from "@/ui/states";
-import { Table } from "@/ui/table";
+import { Empty } from "@/ui/states";
+import { PagedTable } from "@/ui/table";
 import { BulkAction } from "./bulk-action";
 import { COLUMNS, type RunSummary } from "./columns";
+import { queryOf, type RunFilter } from "./filter";
 import { NameFilters } from "./name-filters";
 import { PeriodFilter, StatusFilter } from "./run-filters";
-import { queryOf, type RunFilter } from "./runs-table";
 import { isFinished } from "./statuses";
 
 const route = getRouteApi("/runs/");
@@ -31,8 +31,8 @@ export function RunsPage() {
     void navigate({ search: (old) => ({ ...old, ...change }) });
   const isFiltered = Object.values(filter).some(Boolean);
 
-  const { query, paging } = usePaged("/runs", { query: { ...queryOf(filter), limit: 50 } });
-  const shown = query.data?.items ?? [];
+  const list = usePaged("/runs", { query: { ...queryOf(filter), limit: 50 } });
+  const shown = list.query.data?.items ?? [];
   const selection = useSelection(idsOf(shown));
   const selected = shown.filter((run) => selection.ids.includes(run.id));
   const canAct = useCan("operator");
@@ -71,23 +71,18 @@ export function RunsPage() {
         <StatusFilter filter={filter} onChange={onChange} />
       </div>
       <Card flush>
-        <Loaded query={query}>
-          {({ items }) => (
-            <Table
-              label="Runs"
-              columns={[id, status, job, queue, trigger, attempts, duration, created]}
-              rows={items}
-              rowId={(run) => run.id}
-              selection={canAct ? selection : undefined}
-              paging={paging}
-              empty={
-                <Empty icon={RunIcon} title={isFiltered ? "No runs match" : "No runs yet"}>
-                  {!isFiltered && "A run appears when a job is enqueued, or its schedule ticks."}
-                </Empty>
-              }
-            />
-          )}
-        </Loaded>
+        <PagedTable
+          list={list}
+          label="Runs"
+          columns={[id, status, job, queue, trigger, attempts, duration, created]}
+          rowId={(run) => run.id}
+          selection={canAct ? selection : undefined}
+          empty={
+            <Empty icon={RunIcon} title={isFiltered ? "No runs match" : "No runs yet"}>
+              {!isFiltered && "A run appears when a job is enqueued, or its schedule ticks."}
+            </Empty>
+          }
+        />
       </Card>
       <SelectionBar selection={selection}>
         <BulkAction

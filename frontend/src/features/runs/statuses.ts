@@ -2,7 +2,7 @@ import type { RunSummary } from "./columns";
 
 type Status = RunSummary["status"];
 
-const FINISHED: Status[] = ["succeeded", "dead_lettered", "cancelled"];
+export const FINISHED: Status[] = ["succeeded", "dead_lettered", "cancelled"];
 
 export const STATUSES: Status[] = [
   "delayed",

@@ -4,10 +4,10 @@ import { FormDialog } from "@/ui/dialog";
 import { CheckboxField } from "@/ui/fields";
 import { FieldRow } from "@/ui/form";
 import type { FormValues } from "@/ui/form-values";
+import { InstantField, instantOf } from "@/ui/instant-field";
 import { Notice } from "@/ui/states";
 import { toast } from "@/ui/toast";
 import { Time } from "@/ui/values";
-import { InstantField, instantOf } from "./instants";
 import { useLiveAnswer } from "./use-live-answer";
 
 export type Range = { from: string; to: string };

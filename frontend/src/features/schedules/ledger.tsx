@@ -6,11 +6,12 @@ import { type Job, useRights } from "@/features/jobs/job";
 import { formatDateTime, plural, sentence } from "@/lib/format";
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
-import { Select } from "@/ui/fields";
+import { wordOptions } from "@/ui/fields";
+import { ChoiceFilter } from "@/ui/filters";
 import { Card, Toolbar } from "@/ui/layout";
 import { RunLink } from "@/ui/links";
-import { Empty, Loaded } from "@/ui/states";
-import { type Column, Table } from "@/ui/table";
+import { Empty } from "@/ui/states";
+import { actionsColumn, type Column, PagedTable } from "@/ui/table";
 import { Blank, Time } from "@/ui/values";
 import { BackfillDialog, type Range } from "./backfill-dialog";
 
@@ -62,18 +63,15 @@ type Props = { job: Job; outcome?: string; onFilter: (outcome: string) => void }
 
 /** What became of each tick. One that made no run can be backfilled from its row. */
 export function Ledger({ job, outcome, onFilter }: Props) {
-  const { query, paging } = usePaged("/jobs/{job}/ticks", {
+  const list = usePaged("/jobs/{job}/ticks", {
     path: { job: job.id },
     query: { outcome: outcome as Tick["outcome"], limit: 25 },
   });
   const [range, setRange] = useState<Range>();
   const canBackfill = useRights(job).canOperate && Boolean(job.schedule);
 
-  const action: Column<Tick> = {
-    header: "Actions",
-    unlabelled: true,
-    className: "w-0",
-    cell: ({ outcome, at, lastAt }) =>
+  const action: Column<Tick> = actionsColumn(
+    ({ outcome, at, lastAt }) =>
       (outcome === "missed" || outcome === "skipped") && (
         <Button
           small
@@ -83,18 +81,15 @@ export function Ledger({ job, outcome, onFilter }: Props) {
           Backfill
         </Button>
       ),
-  };
+  );
   return (
     <>
       <Toolbar>
-        <Select
-          aria-label="Filter by outcome"
-          options={[
-            { value: "", label: "Any outcome" },
-            ...Object.keys(TONES).map((value) => ({ value, label: sentence(value) })),
-          ]}
-          value={outcome ?? ""}
-          onChange={(event) => onFilter(event.target.value)}
+        <ChoiceFilter
+          noun="outcome"
+          options={wordOptions(Object.keys(TONES))}
+          value={outcome}
+          onChange={onFilter}
         />
         {canBackfill && (
           <Button icon={History} onClick={() => setRange(lastDay())}>
@@ -103,22 +98,17 @@ export function Ledger({ job, outcome, onFilter }: Props) {
         )}
       </Toolbar>
       <Card flush>
-        <Loaded query={query}>
-          {({ items }) => (
-            <Table
-              label="Ticks"
-              columns={canBackfill ? [...COLUMNS, action] : COLUMNS}
-              rows={items}
-              rowId={(tick) => tick.id}
-              paging={paging}
-              empty={
-                <Empty icon={CalendarClock} title={outcome ? "No tick matches" : "No ticks yet"}>
-                  Each firing of a schedule is listed here, whether or not it made a run.
-                </Empty>
-              }
-            />
-          )}
-        </Loaded>
+        <PagedTable
+          list={list}
+          label="Ticks"
+          columns={canBackfill ? [...COLUMNS, action] : COLUMNS}
+          rowId={(tick) => tick.id}
+          empty={
+            <Empty icon={CalendarClock} title={outcome ? "No tick matches" : "No ticks yet"}>
+              Each firing of a schedule is listed here, whether or not it made a run.
+            </Empty>
+          }
+        />
       </Card>
       {range && <BackfillDialog job={job} {...range} onClose={() => setRange(undefined)} />}
     </>

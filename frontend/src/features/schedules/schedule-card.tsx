@@ -1,9 +1,10 @@
-import { CalendarClock, Pause, Pencil, Play, Trash2 } from "lucide-react";
+import { CalendarClock, Pencil, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api } from "@/api/client";
 import { type Job, useRights } from "@/features/jobs/job";
 import { exactDuration, formatCount } from "@/lib/format";
 import { useAction } from "@/ui/action";
+import { pauseOrResume } from "@/ui/action-menu";
 import { StatusBadge } from "@/ui/badge";
 import { Button, IconButton } from "@/ui/button";
 import { Confirm } from "@/ui/dialog";
@@ -25,13 +26,10 @@ export function ScheduleCard({ job }: { job: Job }) {
     ({ status }) => `${status === "paused" ? "Paused" : "Resumed"} the schedule`,
   );
 
+  const { icon, label } = pauseOrResume(isPaused);
   const actions = schedule && canOperate && (
     <>
-      <IconButton
-        icon={isPaused ? Play : Pause}
-        label={`${isPaused ? "Resume" : "Pause"} the schedule`}
-        onClick={() => toggle.mutate()}
-      />
+      <IconButton icon={icon} label={`${label} the schedule`} onClick={() => toggle.mutate()} />
       <IconButton icon={Pencil} label="Edit the schedule" onClick={() => setDialog("edit")} />
       <IconButton icon={Trash2} label="Remove the schedule" onClick={() => setDialog("remove")} />
     </>

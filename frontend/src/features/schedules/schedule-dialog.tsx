@@ -1,16 +1,14 @@
 import { useState } from "react";
 import { api, type Schemas } from "@/api/client";
-import { formatUtc } from "@/lib/format";
 import { FormDialog } from "@/ui/dialog";
-import { DurationField, NumberField, SelectField } from "@/ui/fields";
+import { DurationField, NumberField, optionsOf, SelectField } from "@/ui/fields";
 import { Fold } from "@/ui/fold";
 import { FieldRow } from "@/ui/form";
 import type { FormValues } from "@/ui/form-values";
+import { InstantField, instantOf } from "@/ui/instant-field";
 import { toast } from "@/ui/toast";
-import { Time } from "@/ui/values";
 import { CronBuilder } from "./cron-builder";
-import { InstantField, instantOf } from "./instants";
-import { useLiveAnswer } from "./use-live-answer";
+import { Preview } from "./preview";
 
 type Definition = Schemas["ScheduleDefinition"];
 
@@ -24,9 +22,6 @@ export const CATCH_UPS = { latest: "Run the latest tick", none: "Run none", all:
 const KINDS = { cron: "By the calendar", interval: "At an interval", once: "Once" };
 
 const LOCAL_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
-
-const optionsOf = (labels: Record<string, string>) =>
-  Object.entries(labels).map(([value, label]) => ({ value, label }));
 
 function definitionOf(values: FormValues, stored: Definition): Definition {
   return {
@@ -91,7 +86,7 @@ export function ScheduleDialog({ job, onClose }: { job: Schemas["Job"]; onClose:
           timezone={(stored.cron && stored.timezone) || LOCAL_ZONE}
         />
       )}
-      <Preview stored={stored} />
+      <Preview read={(values) => definitionOf(values, stored)} />
       <FieldRow>
         <SelectField
           name="overlap"
@@ -146,47 +141,5 @@ export function ScheduleDialog({ job, onClose }: { job: Schemas["Job"]; onClose:
         </FieldRow>
       </Fold>
     </FormDialog>
-  );
-}
-
-/** In the server's own words, and by its own clock. */
-function Preview({ stored }: { stored: Definition }) {
-  const { ref, answer, error } = useLiveAnswer(async (values) => {
-    const body = definitionOf(values, stored);
-    if (!body.cron && !body.everyMs && !body.startAt)
-      return { description: "Say when it should run.", ticks: null };
-    return api.post("/schedules/preview", { body });
-  });
-  return (
-    <div
-      ref={ref}
-      role="status"
-      aria-label="Preview"
-      className="min-h-40 rounded-md border bg-canvas px-3 py-2"
-    >
-      {error ? (
-        <p className="wrap-anywhere text-danger first-letter:uppercase">{error.message}</p>
-      ) : (
-        <>
-          <p className="wrap-anywhere mb-1 font-medium">{answer?.description}</p>
-          {answer?.ticks?.length === 0 && (
-            <p className="text-warn">No tick is left, so it will not run.</p>
-          )}
-          <ol className="grid gap-0.5">
-            {answer?.ticks?.map((at) => (
-              <li key={at} className="grid grid-cols-[1fr_auto] gap-4 sm:grid-cols-[1fr_1fr_auto]">
-                <Time at={at} />
-                <span className="text-muted tabular-nums max-sm:hidden">
-                  {formatUtc(at).replace(".000", "")}
-                </span>
-                <span className="w-16 text-right text-muted">
-                  <Time relative at={at} />
-                </span>
-              </li>
-            ))}
-          </ol>
-        </>
-      )}
-    </div>
   );
 }

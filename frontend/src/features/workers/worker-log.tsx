@@ -5,7 +5,7 @@ import type { Schemas } from "@/api/client";
 import { useApi } from "@/api/queries";
 import { saveFile } from "@/lib/download";
 import { CopyButton, IconButton } from "@/ui/button";
-import { SearchInput } from "@/ui/fields";
+import { SearchInput } from "@/ui/filters";
 import { Card } from "@/ui/layout";
 import { Empty, Loaded } from "@/ui/states";
 import { Time } from "@/ui/values";

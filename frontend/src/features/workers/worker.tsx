@@ -5,7 +5,7 @@ import { useApi } from "@/api/queries";
 import { formatBytes } from "@/lib/format";
 import { CodeBlock } from "@/ui/code";
 import { WorkerIcon } from "@/ui/icons";
-import { PageLink } from "@/ui/links";
+import { hrefs, PageLink } from "@/ui/links";
 import { Empty } from "@/ui/states";
 import { Blank, Meter } from "@/ui/values";
 
@@ -30,7 +30,7 @@ export function slotsOf(workers: Worker[]) {
 type Props = { worker: Worker };
 
 export const WorkerLink = ({ worker }: Props) => (
-  <PageLink to={`/workers/${worker.id}`} className="link truncate font-medium">
+  <PageLink to={hrefs.worker(worker.id)} className="link truncate font-medium">
     {worker.name}
   </PageLink>
 );

@@ -5,8 +5,8 @@ import { StatusBadge } from "@/ui/badge";
 import { Button } from "@/ui/button";
 import { Card } from "@/ui/layout";
 import { RunLink } from "@/ui/links";
-import { Empty, Loaded } from "@/ui/states";
-import { type Column, Table } from "@/ui/table";
+import { Empty } from "@/ui/states";
+import { type Column, PagedTable } from "@/ui/table";
 
 const COLUMNS: Column<Schemas["StepResult"]>[] = [
   { header: "Run", cell: ({ id }) => <RunLink run={id} className="link font-mono text-accent" /> },
@@ -24,7 +24,7 @@ const COLUMNS: Column<Schemas["StepResult"]>[] = [
 
 export function StepRuns({ workflow, step }: { workflow: string; step: Schemas["Step"] }) {
   const [unsuccessful, setUnsuccessful] = useState(false);
-  const { query, paging } = usePaged("/workflows/{workflow}/steps/{step}/results", {
+  const list = usePaged("/workflows/{workflow}/steps/{step}/results", {
     path: { workflow, step: step.name },
     query: { unsuccessful, limit: 10 },
   });
@@ -35,18 +35,13 @@ export function StepRuns({ workflow, step }: { workflow: string; step: Schemas["
   );
   return (
     <Card flush title={`Runs of ${step.name}`} actions={!step.runId && toggle}>
-      <Loaded query={query}>
-        {({ items }) => (
-          <Table
-            label="Runs"
-            columns={COLUMNS}
-            rows={items}
-            rowId={({ id }) => id}
-            paging={paging}
-            empty={<Empty title={unsuccessful ? "No unsuccessful runs" : "No runs"} />}
-          />
-        )}
-      </Loaded>
+      <PagedTable
+        list={list}
+        label="Runs"
+        columns={COLUMNS}
+        rowId={({ id }) => id}
+        empty={<Empty title={unsuccessful ? "No unsuccessful runs" : "No runs"} />}
+      />
     </Card>
   );
 }

@@ -9,14 +9,13 @@ import { Button } from "@/ui/button";
 import { Can } from "@/ui/can";
 import { Confirm } from "@/ui/dialog";
 import { Card, Page } from "@/ui/layout";
-import { JobLink, PageLink } from "@/ui/links";
+import { JobLink, PageLink, WorkflowLink } from "@/ui/links";
 import { Loaded, Loading } from "@/ui/states";
 import { type Column, Table } from "@/ui/table";
 import { Blank, Time } from "@/ui/values";
 import { Progress } from "./progress";
 import { StepRuns } from "./step-runs";
 import { WorkflowDuration } from "./workflow-duration";
-import { WorkflowLink } from "./workflow-link";
 
 type Workflow = Schemas["Workflow"];
 

@@ -1,20 +1,20 @@
 import { useNavigate, useSearch } from "@tanstack/react-router";
 import type { Schemas } from "@/api/client";
 import { usePaged } from "@/api/queries";
-import { sentence } from "@/lib/format";
 import { StatusBadge } from "@/ui/badge";
+import { wordOptions } from "@/ui/fields";
 import { WorkflowIcon } from "@/ui/icons";
 import { Card, Page } from "@/ui/layout";
-import { Empty, Loaded } from "@/ui/states";
-import { type Column, Table } from "@/ui/table";
+import { WorkflowLink } from "@/ui/links";
+import { Empty } from "@/ui/states";
+import { type Column, PagedTable } from "@/ui/table";
 import { Tabs } from "@/ui/tabs";
 import { Time } from "@/ui/values";
 import { Progress } from "./progress";
 import { WorkflowDuration } from "./workflow-duration";
-import { WorkflowLink } from "./workflow-link";
 
 const STATUSES = ["running", "succeeded", "failed", "cancelled"] as const;
-const TABS = ["all", ...STATUSES].map((value) => ({ value, label: sentence(value) }));
+const TABS = wordOptions(["all", ...STATUSES]);
 
 const COLUMNS: Column<Schemas["WorkflowSummary"]>[] = [
   {
@@ -47,7 +47,7 @@ export function WorkflowsPage() {
   const search = useSearch({ from: "/workflows/" });
   const navigate = useNavigate({ from: "/workflows/" });
   const status = STATUSES.find((each) => each === search.status);
-  const { query, paging } = usePaged("/workflows", { query: { status, limit: 25 } });
+  const list = usePaged("/workflows", { query: { status, limit: 25 } });
   return (
     <Page title="Workflows" description="Runs that wait for each other.">
       <Tabs
@@ -57,25 +57,17 @@ export function WorkflowsPage() {
         onChange={(chosen) => navigate({ search: chosen === "all" ? {} : { status: chosen } })}
       >
         <Card flush>
-          <Loaded query={query}>
-            {({ items }) => (
-              <Table
-                label="Workflows"
-                columns={COLUMNS}
-                rows={items}
-                rowId={({ id }) => id}
-                paging={paging}
-                empty={
-                  <Empty
-                    icon={WorkflowIcon}
-                    title={status ? "No workflows match" : "No workflows yet"}
-                  >
-                    Submit one from Python, or with <code>taskflow workflows submit</code>.
-                  </Empty>
-                }
-              />
-            )}
-          </Loaded>
+          <PagedTable
+            list={list}
+            label="Workflows"
+            columns={COLUMNS}
+            rowId={({ id }) => id}
+            empty={
+              <Empty icon={WorkflowIcon} title={status ? "No workflows match" : "No workflows yet"}>
+                Submit one from Python, or with <code>taskflow workflows submit</code>.
+              </Empty>
+            }
+          />
         </Card>
       </Tabs>
     </Page>

@@ -2,8 +2,7 @@ import { useState } from "react";
 import { CheckboxField, SelectField, TextAreaField, TextField } from "@/ui/fields";
 import { Fold } from "@/ui/fold";
 import { FieldRow } from "@/ui/form";
-import { KeyValueField } from "@/ui/key-value-field";
-import { ListField } from "@/ui/list-field";
+import { KeyValueField, ListField } from "@/ui/rows";
 import { type CommandConfig, type Endpoint, type HttpConfig, type Job, PYTHON } from "../job";
 import { hasAny } from "./definition";
 

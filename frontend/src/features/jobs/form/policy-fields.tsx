@@ -1,12 +1,13 @@
 import { Can } from "@/ui/can";
-import { DurationField, NumberField, SelectField, TextField } from "@/ui/fields";
+import { DurationField, NumberField, TextField } from "@/ui/fields";
 import { Fold } from "@/ui/fold";
 import { FieldGroup, FieldRow } from "@/ui/form";
 import { RateFields } from "@/ui/rate-fields";
-import type { Job } from "../job";
+import type { Endpoint, Job } from "../job";
 import { CALLBACKS, hasAny } from "./definition";
 import { EndpointFields } from "./handler-fields";
 import { RetentionFields } from "./retention";
+import { RetryFields } from "./retry";
 
 const INHERITED = "Inherited";
 
@@ -16,52 +17,13 @@ export function PolicyFields({ job = {} }: { job?: Partial<Job> }) {
   return (
     <>
       <Fold title="Retries and timeout" isSet={hasAny({ ...retry, timeoutMs })}>
-        <FieldRow>
-          <DurationField
-            name="timeoutMs"
-            label="Timeout"
-            hint="For each attempt."
-            defaultMs={timeoutMs}
-          />
-          <NumberField
-            name="retry.maxAttempts"
-            label="Attempts"
-            placeholder={INHERITED}
-            hint="The first one included."
-            defaultValue={retry?.maxAttempts}
-          />
-          <SelectField
-            name="retry.backoff"
-            label="Backoff"
-            options={[
-              { value: "", label: INHERITED },
-              { value: "exponential", label: "Exponential" },
-              { value: "fixed", label: "Fixed" },
-            ]}
-            defaultValue={retry?.backoff ?? ""}
-          />
-        </FieldRow>
-        <FieldRow>
-          <DurationField name="retry.delayMs" label="First delay" defaultMs={retry?.delayMs} />
-          <DurationField
-            name="retry.maxDelayMs"
-            label="Longest delay"
-            defaultMs={retry?.maxDelayMs}
-          />
-          <NumberField
-            name="retry.factor"
-            label="Factor"
-            placeholder={INHERITED}
-            defaultValue={retry?.factor}
-          />
-          <NumberField
-            name="retry.jitter"
-            label="Jitter"
-            placeholder={INHERITED}
-            hint="From 0 to 1."
-            defaultValue={retry?.jitter}
-          />
-        </FieldRow>
+        <RetryFields retry={retry} placeholder={INHERITED} />
+        <DurationField
+          name="timeoutMs"
+          label="Timeout"
+          hint="For each attempt."
+          defaultMs={timeoutMs}
+        />
       </Fold>
       <Fold title="Priority, host and expiry" isSet={hasAny({ priority, host, expiresInMs })}>
         <FieldRow>
@@ -129,7 +91,7 @@ export function PolicyFields({ job = {} }: { job?: Partial<Job> }) {
       <Fold title="Callbacks" isSet={hasAny(callbacks)}>
         {Object.entries(CALLBACKS).map(([event, title]) => {
           const target = callbacks?.[event as keyof typeof CALLBACKS];
-          const endpoint = typeof target === "string" ? { url: target } : (target ?? {});
+          const endpoint: Endpoint = typeof target === "string" ? { url: target } : (target ?? {});
           return (
             <FieldGroup key={event} title={title}>
               <TextField
@@ -137,7 +99,7 @@ export function PolicyFields({ job = {} }: { job?: Partial<Job> }) {
                 label="Address to call"
                 mono
                 placeholder={INHERITED}
-                defaultValue={typeof target === "string" ? target : target?.url}
+                defaultValue={endpoint.url}
               />
               <EndpointFields name={`callbacks.${event}`} endpoint={endpoint} />
             </FieldGroup>

@@ -1,14 +1,33 @@
+import { Play } from "lucide-react";
 import { api, invalid, type Schemas } from "@/api/client";
 import { plural } from "@/lib/format";
-import { FormDialog } from "@/ui/dialog";
+import { Can } from "@/ui/can";
+import { DialogButton, FormDialog } from "@/ui/dialog";
 import { DurationField, NumberField } from "@/ui/fields";
 import { FieldRow } from "@/ui/form";
 import type { FormValues } from "@/ui/form-values";
 import { toast } from "@/ui/toast";
 
-type Props = { group: Schemas["DeadLetterGroup"]; onClose: () => void };
+type Props = { group: Schemas["DeadLetterGroup"] };
 
-export function ReplayDialog({ group, onClose }: Props) {
+const titleOf = ({ count, job }: Props["group"]) => `Replay ${plural(count, "run")} of ${job}`;
+
+export function ReplayButton({ group }: Props) {
+  return (
+    <Can as="operator">
+      <DialogButton
+        small
+        icon={Play}
+        aria-label={titleOf(group)}
+        dialog={(close) => <ReplayDialog group={group} onClose={close} />}
+      >
+        Replay
+      </DialogButton>
+    </Can>
+  );
+}
+
+function ReplayDialog({ group, onClose }: Props & { onClose: () => void }) {
   async function start(values: FormValues) {
     const [count, perMs] = [values.number("rate.count"), values.duration("rate.perMs")];
     if (count === undefined) throw invalid("rate.count", "is required");
@@ -25,12 +44,7 @@ export function ReplayDialog({ group, onClose }: Props) {
   }
 
   return (
-    <FormDialog
-      title={`Replay ${plural(group.count, "run")} of ${group.job}`}
-      submit="Start replay"
-      onSubmit={start}
-      onClose={onClose}
-    >
+    <FormDialog title={titleOf(group)} submit="Start replay" onSubmit={start} onClose={onClose}>
       <p className="text-muted">
         The canary goes first, and the rest follow only if all of it succeeds. The replay halts as
         soon as the error comes back.

@@ -1,6 +1,6 @@
 import type { ComponentProps } from "react";
-import { TextField } from "@/ui/fields";
-import type { FormValues } from "@/ui/form-values";
+import { TextField } from "./fields";
+import type { FormValues } from "./form-values";
 
 function localText(at: string) {
   const date = new Date(at);
