@@ -58,6 +58,7 @@ async def test_an_http_job_is_created_scheduled_and_deleted(visit, live_api, sit
     for fold in ("Limits", "Retries and timeout"):
         await page.get_by_role("dialog").get_by_text(fold, exact=True).click()
     await fill(page, {"Name": name, "URL": "nowhere", "Attempts": "5", "Runs at once": "2"})
+    await expect(page.get_by_role("button", name="Create job")).to_be_in_viewport(ratio=1)
     await click(page, "Create job")
     await expect(page.get_by_label("URL", exact=True)).to_have_attribute("aria-invalid", "true")
     await fill(page, {"URL": f"{site}/health"})

@@ -61,12 +61,15 @@ export function Form({ onSubmit, submit, variant = "primary", onCancel, children
   return (
     <form onSubmit={send} className="grid grid-cols-1 gap-4">
       <FaultContext value={fault}>{children}</FaultContext>
-      {fault && !fault.name && <Notice tone="danger">{fault.message}</Notice>}
-      <div className="flex justify-end gap-2 pt-1">
-        {onCancel && <Button onClick={onCancel}>Cancel</Button>}
-        <Button type="submit" variant={variant} busy={busy}>
-          {submit}
-        </Button>
+      {/* In a dialog that scrolls, the buttons and what went wrong stay in view. */}
+      <div className="in-[dialog]:sticky -bottom-5 in-[dialog]:-mx-5 in-[dialog]:-mb-5 grid gap-3 in-[dialog]:border-t bg-surface in-[dialog]:px-5 in-[dialog]:py-3 pt-1">
+        {fault && !fault.name && <Notice tone="danger">{fault.message}</Notice>}
+        <div className="flex justify-end gap-2">
+          {onCancel && <Button onClick={onCancel}>Cancel</Button>}
+          <Button type="submit" variant={variant} busy={busy}>
+            {submit}
+          </Button>
+        </div>
       </div>
     </form>
   );
