@@ -77,3 +77,13 @@ async def test_a_debounced_run_is_enqueued_and_its_wait_is_told_in_local_time(vi
     local = due.astimezone(ZoneInfo("Asia/Kolkata"))
     await expect(page.get_by_text("It is not due until")).to_contain_text(f"{local:%-I:%M:%S}")
     await live_api.ok("POST", f"runs/{first}/cancel")
+
+
+async def test_the_overview_with_its_charts_loads_in_under_250_kb(visit, live_api):
+    await live_api.finished(await live_api.enqueue(await live_api.job()))
+    page = await visit("/")
+    await until_live(page)
+    await expect(page.get_by_role("slider", name="Runs per minute")).to_be_visible()
+    files = await page.evaluate("performance.getEntriesByType('resource').map((r) => r.toJSON())")
+    sizes = [file["encodedBodySize"] for file in files if "/api/" not in file["name"]]
+    assert 0 < sum(sizes) < 250_000
