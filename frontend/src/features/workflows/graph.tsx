@@ -94,7 +94,7 @@ function Zoom() {
 
 type Props = { steps: Step[]; chosen?: string; onChoose: (step: string) => void };
 
-export default function Graph({ steps, chosen, onChoose }: Props) {
+export function Graph({ steps, chosen, onChoose }: Props) {
   const cells = useMemo(() => layOut(steps), [steps]);
   const nodes = steps.map((step): StepNode => {
     const { column = 0, row = 0 } = cells.get(step.name) ?? {};

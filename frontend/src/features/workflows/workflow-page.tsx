@@ -1,6 +1,6 @@
 import { useNavigate, useParams, useSearch } from "@tanstack/react-router";
 import { Ban, RotateCcw } from "lucide-react";
-import { lazy, Suspense, useState } from "react";
+import { useState } from "react";
 import { api, type Schemas } from "@/api/client";
 import { useApi } from "@/api/queries";
 import { useAction } from "@/ui/action";
@@ -10,16 +10,16 @@ import { Can } from "@/ui/can";
 import { Confirm } from "@/ui/dialog";
 import { Card, Page } from "@/ui/layout";
 import { JobLink, PageLink, WorkflowLink } from "@/ui/links";
-import { Loaded, Loading } from "@/ui/states";
+import { Loaded } from "@/ui/states";
 import { type Column, Table } from "@/ui/table";
 import { Blank, Time } from "@/ui/values";
+import { Graph } from "./graph";
 import { Progress } from "./progress";
 import { StepRuns } from "./step-runs";
 import { WorkflowDuration } from "./workflow-duration";
 
 type Workflow = Schemas["Workflow"];
 
-const Graph = lazy(() => import("./graph"));
 const ROUTE = "/workflows/$workflow";
 
 const columnsOf = (workflow: string): Column<Schemas["Step"]>[] => [
@@ -88,13 +88,11 @@ function Details({ workflow }: { workflow: Workflow }) {
     >
       <Progress counts={workflow.counts} />
       <Card flush>
-        <Suspense fallback={<Loading />}>
-          <Graph
-            steps={steps}
-            chosen={chosen?.name}
-            onChoose={(step) => navigate({ search: { step }, replace: true, resetScroll: false })}
-          />
-        </Suspense>
+        <Graph
+          steps={steps}
+          chosen={chosen?.name}
+          onChoose={(step) => navigate({ search: { step }, replace: true, resetScroll: false })}
+        />
       </Card>
       {chosen && <StepRuns key={chosen.name} workflow={id} step={chosen} />}
       <Card flush title="Steps">
