@@ -6,7 +6,7 @@ import { type Line, placeOf } from "./use-log";
 
 const VISIBLE = 24;
 // Drawn above and below, so that a quick scroll shows no gap.
-const SPARE = 40;
+const SPARE = 20;
 
 type Props = {
   lines: Line[];
