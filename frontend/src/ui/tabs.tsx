@@ -10,6 +10,13 @@ type Props<T> = {
   children: ReactNode;
 };
 
+/** On a phone the tabs scroll sideways, and the chosen one may start out of sight. */
+function reveal(tab: HTMLElement | null) {
+  if (!tab?.parentElement) return;
+  const list = tab.parentElement;
+  list.scrollLeft = tab.offsetLeft + (tab.offsetWidth - list.clientWidth) / 2;
+}
+
 export function Tabs<T extends string>({ label, tabs, value, onChange, children }: Props<T>) {
   const id = useId();
   return (
@@ -17,12 +24,13 @@ export function Tabs<T extends string>({ label, tabs, value, onChange, children 
       <div
         role="tablist"
         aria-label={label}
-        className="flex overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]"
+        className="relative flex overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]"
         onKeyDown={(event) => moveFocus(event, "ArrowLeft", "ArrowRight")?.click()}
       >
         {tabs.map((tab) => (
           <button
             key={tab.value}
+            ref={tab.value === value ? reveal : undefined}
             id={`${id}-${tab.value}`}
             type="button"
             role="tab"
