@@ -25,7 +25,7 @@ export function Dialog({ title, onClose, wide, children }: DialogProps) {
       aria-labelledby={titleId}
       onClose={(event) => event.target === ref.current && !ref.current.open && onClose()}
       className={clsx(
-        "mx-auto mt-[8vh] max-h-[84dvh] w-[calc(100vw-1.5rem)] scroll-pb-24 whitespace-normal rounded-xl border bg-surface p-5 text-left font-normal text-ink text-sm shadow-2xl backdrop:bg-[#08090c]/55",
+        "mx-auto mt-[4dvh] max-h-[92dvh] w-[calc(100vw-1.5rem)] scroll-pb-24 whitespace-normal rounded-xl border bg-surface p-5 text-left font-normal text-ink text-sm shadow-2xl backdrop:bg-[#08090c]/55",
         wide ? "max-w-3xl" : "max-w-lg",
       )}
     >
