@@ -108,7 +108,7 @@ export function Table<Row>({ label, columns, rows, rowId, empty, selection, pagi
   );
 }
 
-type PagedProps<Row> = Omit<Props<Row>, "rows" | "paging"> & { list: Paged<Row> };
+export type PagedProps<Row> = Omit<Props<Row>, "rows" | "paging"> & { list: Paged<Row> };
 
 /** The table of what `usePaged` gives, with its loading and error states. */
 export function PagedTable<Row>({ list: { query, paging }, ...table }: PagedProps<Row>) {

@@ -1,15 +1,15 @@
-import { Ban, KeyRound, Plus } from "lucide-react";
+import { Ban, KeyRound } from "lucide-react";
 import { api, type Schemas } from "@/api/client";
 import { usePaged } from "@/api/queries";
 import { sentence } from "@/lib/format";
 import { ActionMenu } from "@/ui/action-menu";
 import { Badge } from "@/ui/badge";
-import { Confirm, DialogButton } from "@/ui/dialog";
-import { Card } from "@/ui/layout";
+import { Confirm } from "@/ui/dialog";
 import { Empty } from "@/ui/states";
-import { actionsColumn, type Column, PagedTable } from "@/ui/table";
+import { actionsColumn, type Column } from "@/ui/table";
 import { Time } from "@/ui/values";
 import { KeyDialog } from "./key-dialog";
+import { ListCard } from "./list-card";
 import { RoleBadge } from "./roles";
 
 type Key = Schemas["ApiKey"];
@@ -56,31 +56,20 @@ export function KeysTab() {
   const list = usePaged("/keys");
 
   return (
-    <Card
-      flush
+    <ListCard
       title="API keys"
-      actions={
-        <DialogButton
-          variant="primary"
-          icon={Plus}
-          dialog={(close) => <KeyDialog onClose={close} />}
-        >
-          New key
-        </DialogButton>
+      add="New key"
+      dialog={(close) => <KeyDialog onClose={close} />}
+      list={list}
+      label="Keys"
+      columns={COLUMNS}
+      rowId={(key) => key.id}
+      empty={
+        <Empty icon={KeyRound} title="No keys">
+          Give each program a key of its own, limited to the jobs that it needs.
+        </Empty>
       }
-    >
-      <PagedTable
-        list={list}
-        label="Keys"
-        columns={COLUMNS}
-        rowId={(key) => key.id}
-        empty={
-          <Empty icon={KeyRound} title="No keys">
-            Give each program a key of its own, limited to the jobs that it needs.
-          </Empty>
-        }
-      />
-    </Card>
+    />
   );
 }
 

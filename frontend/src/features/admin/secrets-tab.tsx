@@ -1,13 +1,13 @@
-import { KeyRound, Pencil, Plus, Trash2 } from "lucide-react";
+import { KeyRound, Pencil, Trash2 } from "lucide-react";
 import { api, type Schemas } from "@/api/client";
 import { usePaged } from "@/api/queries";
 import { ActionMenu } from "@/ui/action-menu";
 import { CopyButton } from "@/ui/button";
-import { Confirm, DialogButton } from "@/ui/dialog";
-import { Card } from "@/ui/layout";
+import { Confirm } from "@/ui/dialog";
 import { Empty } from "@/ui/states";
-import { actionsColumn, type Column, PagedTable } from "@/ui/table";
+import { actionsColumn, type Column } from "@/ui/table";
 import { Time } from "@/ui/values";
+import { ListCard } from "./list-card";
 import { SecretDialog } from "./secret-dialog";
 
 const reference = (name: string) => `\${secret:${name}}`;
@@ -36,32 +36,20 @@ export function SecretsTab() {
   const list = usePaged("/secrets");
 
   return (
-    <Card
-      flush
-      title="Secrets"
-      actions={
-        <DialogButton
-          variant="primary"
-          icon={Plus}
-          dialog={(close) => <SecretDialog onClose={close} />}
-        >
-          New secret
-        </DialogButton>
+    <ListCard
+      add="New secret"
+      dialog={(close) => <SecretDialog onClose={close} />}
+      list={list}
+      label="Secrets"
+      columns={COLUMNS}
+      rowId={(secret) => secret.name}
+      empty={
+        <Empty icon={KeyRound} title="No secrets">
+          Store a token here, and write {reference("name")} in an HTTP job's headers or a command's
+          environment.
+        </Empty>
       }
-    >
-      <PagedTable
-        list={list}
-        label="Secrets"
-        columns={COLUMNS}
-        rowId={(secret) => secret.name}
-        empty={
-          <Empty icon={KeyRound} title="No secrets">
-            Store a token here, and write {reference("name")} in an HTTP job's headers or a
-            command's environment.
-          </Empty>
-        }
-      />
-    </Card>
+    />
   );
 }
 

@@ -1,16 +1,16 @@
-import { Plus, Users } from "lucide-react";
+import { Users } from "lucide-react";
 import { api, type Schemas } from "@/api/client";
 import { usePaged } from "@/api/queries";
 import type { Role } from "@/api/session";
 import { NewPasswordFields, newPassword } from "@/features/auth/new-password";
-import { DialogButton, FormDialog } from "@/ui/dialog";
+import { FormDialog } from "@/ui/dialog";
 import { TextField } from "@/ui/fields";
 import type { FormValues } from "@/ui/form-values";
-import { Card } from "@/ui/layout";
 import { Empty } from "@/ui/states";
-import { actionsColumn, type Column, PagedTable } from "@/ui/table";
+import { actionsColumn, type Column } from "@/ui/table";
 import { toast } from "@/ui/toast";
 import { Time } from "@/ui/values";
+import { ListCard } from "./list-card";
 import { RoleBadge, RoleField } from "./roles";
 import { UserActions } from "./user-actions";
 
@@ -42,27 +42,16 @@ export function UsersTab() {
   const list = usePaged("/users");
 
   return (
-    <Card
-      flush
+    <ListCard
       title="Users and roles"
-      actions={
-        <DialogButton
-          variant="primary"
-          icon={Plus}
-          dialog={(close) => <NewUserDialog onClose={close} />}
-        >
-          New user
-        </DialogButton>
-      }
-    >
-      <PagedTable
-        list={list}
-        label="Users"
-        columns={COLUMNS}
-        rowId={(user) => user.id}
-        empty={<Empty icon={Users} title="No users" />}
-      />
-    </Card>
+      add="New user"
+      dialog={(close) => <NewUserDialog onClose={close} />}
+      list={list}
+      label="Users"
+      columns={COLUMNS}
+      rowId={(user) => user.id}
+      empty={<Empty icon={Users} title="No users" />}
+    />
   );
 }
 

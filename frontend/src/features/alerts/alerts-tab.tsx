@@ -1,11 +1,10 @@
-import { Bell, Plus } from "lucide-react";
+import { Bell } from "lucide-react";
 import { usePaged } from "@/api/queries";
+import { ListCard } from "@/features/admin/list-card";
 import { exactDuration } from "@/lib/format";
 import { Badge, Dot, StatusBadge } from "@/ui/badge";
-import { DialogButton } from "@/ui/dialog";
-import { Card } from "@/ui/layout";
 import { Empty } from "@/ui/states";
-import { actionsColumn, type Column, PagedTable } from "@/ui/table";
+import { actionsColumn, type Column } from "@/ui/table";
 import { Incidents } from "./incidents";
 import { CHANNELS, CONDITIONS, type Rule } from "./rule";
 import { RuleActions } from "./rule-actions";
@@ -62,32 +61,20 @@ export function AlertsTab() {
 
   return (
     <div className="grid grid-cols-1 gap-4">
-      <Card
-        flush
-        title="Rules"
-        actions={
-          <DialogButton
-            variant="primary"
-            icon={Plus}
-            dialog={(close) => <RuleDialog onClose={close} />}
-          >
-            New rule
-          </DialogButton>
+      <ListCard
+        add="New rule"
+        dialog={(close) => <RuleDialog onClose={close} />}
+        list={list}
+        label="Rules"
+        columns={COLUMNS}
+        rowId={(rule) => rule.name}
+        empty={
+          <Empty icon={Bell} title="No rules">
+            Hear of dead letters, missed deadlines, lost workers and slow queues by email, Slack or
+            webhook.
+          </Empty>
         }
-      >
-        <PagedTable
-          list={list}
-          label="Rules"
-          columns={COLUMNS}
-          rowId={(rule) => rule.name}
-          empty={
-            <Empty icon={Bell} title="No rules">
-              Hear of dead letters, missed deadlines, lost workers and slow queues by email, Slack
-              or webhook.
-            </Empty>
-          }
-        />
-      </Card>
+      />
       <Incidents />
     </div>
   );

@@ -3,7 +3,7 @@ import { colorOf, type Tone } from "../tone";
 /** A series with its value in each row, where it has one. */
 export type Track = { key: string; label: string; tone: Tone; values: (number | undefined)[] };
 
-export type MarksProps = {
+type MarksProps = {
   tracks: Track[];
   /** Of each row, in pixels. */
   xs: number[];
