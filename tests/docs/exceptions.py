@@ -9,6 +9,10 @@ MAKE = "It runs the project's own targets"
 NOT_RUN = {
     "README": {"make run": MAKE},
     "architecture": {"─►": "A diagram"},
+    "backups": {
+        "pg_restore": "It needs Postgres's client programs and a second database",
+        "taskflow restore": "It needs a stopped home with an embedded database",
+    },
     "cli": {
         "start --detach": SERVES,
         "taskflow login": "It needs a remote host, and a person to type a password",
@@ -24,9 +28,7 @@ NOT_RUN = {
         "services:": "It needs Docker",
         "pip install": INSTALLS,
         "proxy_pass": "It needs nginx and a certificate",
-        "pg_restore": "It needs Postgres's client programs and a second database",
     },
-    "retention": {"taskflow restore": "It needs a stopped home with an embedded database"},
 }
 
 # Their blocks are the commands behind their figures, which take minutes.

@@ -58,6 +58,7 @@ JOBS = {
     "alerts": ["backup"],
     "retention": ["invoice"],
     "clients": ["send_invoice"],
+    "dead-letters": ["sync"],
     "runs": ["sync"],
     "grpc": ["greet"],
     "workflows": ["build", "test", "publish", "notify"],
