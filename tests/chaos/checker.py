@@ -101,8 +101,8 @@ class Checker:
             real = (execution.outcome or "did not end") if execution else "did not start"
             if attempt.outcome == real or attempt.outcome in _CUT_SHORT:
                 continue
-            # A command that is killed has failed, and so has a process that is killed at birth.
-            was_killed = execution.pid in self._evidence.killed if execution else _killed(attempt)
+            # A command that is killed has failed.
+            was_killed = execution and execution.pid in self._evidence.killed
             if not (attempt.outcome == "failed" and was_killed):
                 name = _name(attempt.run_id, attempt.number)
                 yield f"{name} is recorded as {attempt.outcome} ({attempt.error}), but {real}"
@@ -199,7 +199,3 @@ class Checker:
 
 def _name(run_id, attempt):
     return f"attempt {attempt} of run {run_id}" if attempt else f"run {run_id}"
-
-
-def _killed(attempt):
-    return "SIGKILL" in (attempt.error or "")

@@ -18,6 +18,14 @@ job = app.job(retry_delay="10ms", timeout="6h")
 ledger = Ledger(Path())
 
 
+@app.on_startup
+def die_if_doomed():
+    if doom := next(Path().glob("doom-*"), None):
+        doom.unlink()
+        os.kill(os.getppid() if "parent" in doom.name else os.getpid(), signal.SIGKILL)
+        _block_until("never")
+
+
 @job
 async def noop():
     pass

@@ -78,6 +78,22 @@ async def test_only_the_runs_that_crash_are_dead_lettered(rig, job):
     assert await rig.drained() == {"succeeded": len(healthy), "dead_lettered": len(culprits)}
 
 
+async def test_a_process_that_dies_as_it_starts_is_replaced_until_it_is_a_habit(rig):
+    rig.worker()
+    await rig.finished(await rig.enqueue("quick"))
+    for doom in ("1", "2", "3"):
+        (rig.fleet.folder / f"doom-{doom}").touch()
+    unlucky = await rig.finished(await rig.enqueue("hold_in_process", max_attempts=1))
+    assert "SIGKILL as it started" in unlucky.error
+
+    rig.ledger.open()
+    for doom in ("parent", "self"):
+        (rig.fleet.folder / f"doom-{doom}").touch()
+    run_id = await rig.enqueue("hold_in_process", max_attempts=1)
+    assert await rig.story(run_id) == ONE_CLEAN_ATTEMPT
+    assert not list(rig.fleet.folder.glob("doom-*"))
+
+
 @pytest.mark.parametrize("how", ["exit", "exit in a task"])
 async def test_sys_exit_ends_its_attempt_and_no_other(rig, how):
     rig.worker()

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack, suppress
 from time import monotonic
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 import msgspec
 
@@ -160,8 +160,6 @@ def serve(channel: socket.socket, prepare: Prepare, warned: ctypes.c_bool) -> No
         if _is_dismissed(channel):
             send.stop_between_frames()
 
-    reader = FrameReader[Assignment](Assignment)
-    decode_job = msgspec.json.Decoder(Job).decode
     with asyncio.Runner() as runner, channel.makefile("rb") as incoming, ExitStack() as app:
         try:
             handlers = app.enter_context(prepare(runner.get_loop()))
@@ -173,19 +171,35 @@ def serve(channel: socket.socket, prepare: Prepare, warned: ctypes.c_bool) -> No
         os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
         try:
             send(Started())
-            while assignment := reader.read(incoming):
-                if assignment.job:
-                    job = decode_job(assignment.job)
-                attempt = _Attempt(assignment.claim, job, send, warned)
-                handler = handlers[attempt.job.handler]
-                if attempt.claim.slot is not None:
-                    send(Began())
-                ending = contextvars.copy_context().run(_execute, handler, attempt, runner)
-                attempt.close()
-                send(Ended(ending))
+            try:
+                _work(incoming, handlers, send, warned, runner)
+            finally:
+                # A stop that comes after the handler has ended must spare the shutdown hooks.
+                signal.signal(signal.SIGTERM, lambda *_: None)
         except (_Stopped, ConnectionError):
             # An async handler unwinds before what it uses is shut down.
             runner.run(_cancel_other_tasks())
+
+
+def _work(
+    incoming: BinaryIO,
+    handlers: Mapping[str, Handler],
+    send: _Sender,
+    warned: ctypes.c_bool,
+    runner: asyncio.Runner,
+) -> None:
+    reader = FrameReader[Assignment](Assignment)
+    decode_job = msgspec.json.Decoder(Job).decode
+    while assignment := reader.read(incoming):
+        if assignment.job:
+            job = decode_job(assignment.job)
+        attempt = _Attempt(assignment.claim, job, send, warned)
+        handler = handlers[attempt.job.handler]
+        if attempt.claim.slot is not None:
+            send(Began())
+        ending = contextvars.copy_context().run(_execute, handler, attempt, runner)
+        attempt.close()
+        send(Ended(ending))
 
 
 async def _cancel_other_tasks() -> None:

@@ -28,6 +28,12 @@ _EXIT_GRACE = 3.0
 _LAST_WORDS = 0.5
 _IDLE_LIFETIME = 60.0
 _FORK_SERVER_SET_UP = "taskflow.runtime.fork_server"
+# After this many deaths in a row it is the app that kills them, and the attempt fails.
+_STARTS = 3
+
+
+class DiedAtStart(ChildProcessError):
+    pass
 
 
 class Child:
@@ -168,20 +174,30 @@ class ChildPool:
         child.writer.close()
 
     async def _start(self) -> Child:
+        """No handler has run in a process that dies as it starts, so no run should pay for it."""
+        for _ in range(_STARTS - 1):
+            with contextlib.suppress(DiedAtStart, ConnectionError, EOFError):
+                return await self._start_once()
+        return await self._start_once()
+
+    async def _start_once(self) -> Child:
         ours, theirs = socket.socketpair()
         warned = self._context.RawValue(ctypes.c_bool)
         process = self._context.Process(target=inside.serve, args=(theirs, self._prepare, warned))
         reader, writer = await asyncio.open_unix_connection(sock=ours)
-        with theirs:
+        with theirs, contextlib.ExitStack() as unless_forked:
+            unless_forked.callback(writer.close)
             await self._fork(process)
+            unless_forked.pop_all()
         child = Child(process, ours, reader, writer, self._reaper, warned)
         reply = await child.receive()
-        if reply == inside.Started():
+        # When the fork server dies, its children count as exited, and could not be stopped.
+        if reply == inside.Started() and not child.exited.is_set():
             return child
         await self._discard(child)
-        if isinstance(reply, inside.Started):
+        if isinstance(reply, inside.Started) and reply.refusal:
             raise ChildProcessError(f"a new process could not start: {reply.refusal}")
-        raise ChildProcessError(f"a new process {describe_exit(child.exit_code)} as it started")
+        raise DiedAtStart(f"a new process {describe_exit(child.exit_code)} as it started")
 
     async def _fork(self, process: BaseProcess) -> None:
         async with self._forking:
