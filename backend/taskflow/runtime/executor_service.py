@@ -54,6 +54,7 @@ class ExecutorService:
 
         await patiently(self._ownership.enlist)
         await patiently(self._declare)
+        await patiently(self._ownership.warm_up)
         end_start_up()
         report(ready)
         loops = [

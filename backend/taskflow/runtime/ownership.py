@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from time import monotonic
 
+from taskflow.application.aftermath import CALLBACK_JOB_ID
 from taskflow.application.catalog import Catalog
 from taskflow.application.events import Events
 from taskflow.application.patience import patiently
@@ -44,6 +45,11 @@ class Ownership:
                 raise Unavailable("this worker counts as lost until its next heartbeat")
             self.executor_id = self._ticket.executor_id
         return self._ticket
+
+    async def warm_up(self) -> None:
+        """So that the first runs start as soon as all later ones."""
+        await self._store.warm_up()
+        await self._catalog.plans([CALLBACK_JOB_ID])
 
     async def claim(self, route: str, ids: Sequence[int]) -> int:
         """Claim and start what can be had of these runs, and count them."""

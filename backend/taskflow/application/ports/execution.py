@@ -29,6 +29,9 @@ class Holding(NamedTuple):
 
 
 class ExecutionStore(Protocol):
+    async def warm_up(self) -> None:
+        """Claim and settle nothing. A connection's first such statement takes tens of ms."""
+
     async def claim(self, ticket: Ticket, route: str, ids: Sequence[int]) -> Claimed:
         """The only way to own a run. IDs that are not queued on the route are passed over."""
 

@@ -5,6 +5,7 @@ Per-run values arrive in arrays sorted by ID, and `width_bucket` finds a row's p
 binary search. Rows are visited, and so locked, in the order of the primary key.
 """
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -115,6 +116,15 @@ ON CONFLICT DO NOTHING
 class PostgresExecutionStore:
     def __init__(self, database: Database) -> None:
         self._database = database
+
+    async def warm_up(self) -> None:
+        async def rehearse() -> None:
+            async with self._database.transaction(hot=True):
+                await self.claim(Ticket(0, 0, 0), "", [])
+                await self._finish(Outcome.SUCCEEDED, RunStatus.SUCCEEDED, {})
+
+        # A claim and a settle overlap, so either may meet either of two connections.
+        await asyncio.gather(rehearse(), rehearse())
 
     async def claim(self, ticket: Ticket, route: str, ids: Sequence[int]) -> Claimed:
         rows = await self._database.hot(CLAIM, *ticket, route, ids)
