@@ -59,11 +59,15 @@ class AttemptLog:
         self._dropped = 0
 
     def write(self, stream: Stream, text: str, level: str | None = None) -> None:
+        # `print` writes each of its arguments and separators by itself.
+        if "\n" not in text and self._room > 0:
+            begun = self._unfinished.get(stream, "") + text
+            if len(begun) < MAX_LINE:
+                self._unfinished[stream] = begun
+                return
         write = _Write(time.time(), stream, level, text)
-        if self._room > 0:
-            write = self._emit_lines(write)
-        if write.text:
-            self._keep_in_tail(write)
+        if rest := self._emit_lines(write) if self._room > 0 else text:
+            self._keep_in_tail(write._replace(text=rest))
 
     def close(self) -> None:
         if self._dropped:
@@ -75,7 +79,7 @@ class AttemptLog:
             self._emit_lines(self._tail.popleft())
         self._emit_unfinished()
 
-    def _emit_lines(self, write: _Write) -> _Write:
+    def _emit_lines(self, write: _Write) -> str:
         """Returns the part for which there was no room."""
         text = self._unfinished.pop(write.stream, "") + write.text
         start = 0
@@ -92,7 +96,7 @@ class AttemptLog:
                 self._unfinished[write.stream] = text[start:]
                 start = len(text)
                 break
-        return write._replace(text=text[start:])
+        return text[start:]
 
     def _emit_unfinished(self) -> None:
         for stream, text in self._unfinished.items():

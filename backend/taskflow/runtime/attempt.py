@@ -74,9 +74,10 @@ class RunningAttempt:
         if threading.get_ident() != _LOOP_THREAD:
             _from_threads.append((self, stream, text, level))
             self.task.get_loop().call_soon_threadsafe(self._catch_up)
-        else:
+            return
+        if _from_threads:
             self._catch_up()
-            self._append(stream, text, level)
+        self._append(stream, text, level)
 
     def report(self, progress: Progress) -> None:
         self.progress = progress
