@@ -1,13 +1,17 @@
 """Password hashes and signed tokens."""
 
 import asyncio
+import functools
 import time
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import jwt
 from passlib.context import CryptContext
 
 from taskflow.domain.errors import Unauthenticated
+
+_REMEMBERED_TOKENS = 1000
 
 
 class Argon2Passwords:
@@ -29,16 +33,23 @@ class Argon2Passwords:
 class JwtTokens:
     def __init__(self, key: str) -> None:
         self._key = key
+        # Checking a signature takes as long as the rest of an enqueue, and its result is constant.
+        self._claims_of = functools.lru_cache(_REMEMBERED_TOKENS)(self._verify)
 
     def issue(self, subject: str, version: int, lifetime: float) -> str:
         claims = {"sub": subject, "ver": version, "exp": round(time.time() + lifetime)}
         return jwt.encode(claims, self._key, "HS256")
 
     def read(self, token: str) -> tuple[str, int]:
+        claims = self._claims_of(token)
+        if claims["exp"] <= time.time():
+            raise Unauthenticated("the token has expired: log in again")
+        return claims["sub"], claims["ver"]
+
+    def _verify(self, token: str) -> dict[str, Any]:
         try:
-            claims = jwt.decode(token, self._key, ["HS256"], {"require": ["sub", "ver", "exp"]})
-        except jwt.ExpiredSignatureError:
-            raise Unauthenticated("the token has expired: log in again") from None
+            return jwt.decode(
+                token, self._key, ["HS256"], {"require": ["sub", "ver", "exp"], "verify_exp": False}
+            )
         except jwt.InvalidTokenError:
             raise Unauthenticated("the token is not valid") from None
-        return claims["sub"], claims["ver"]
