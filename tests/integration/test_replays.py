@@ -7,6 +7,7 @@ import pytest
 from taskflow.bootstrap.services import Services
 from taskflow.domain.attempts import Ending, Outcome, ended
 from taskflow.domain.retry import RetryPolicy
+from taskflow.domain.routes import route_of
 from taskflow.domain.settlement import decide
 from tests.support import by_hand
 
@@ -23,9 +24,9 @@ class Morgue:
         await self.services.groups.sort(ids)
         return ids
 
-    async def work(self, ids, error=None, attempts=1):
+    async def work(self, ids, error=None, attempts=1, route=by_hand.ROUTE):
         await self.services.backlog.release_due(1000)
-        claims = await by_hand.claim(self.services, self.ticket, ids)
+        claims = await by_hand.claim(self.services, self.ticket, ids, route)
         assert len(claims) == len(ids)
         retry = RetryPolicy(max_attempts=attempts, delay_ms=600_000)
 
@@ -200,3 +201,21 @@ async def test_bad_requests_name_their_cause(api, dlq):
     assert await api.refusal("GET", "dlq/groups?cursor=1-x") == (422, "cursor")
     await api.ok("DELETE", "jobs/job")
     assert await api.refusal("POST", start) == (409, None)
+
+
+@pytest.mark.parametrize(
+    ("moved", "status"), [({}, 201), ({"queue": "b"}, 403), ({"host": "b"}, 403)]
+)
+async def test_an_operator_replays_a_command_only_at_its_jobs_place(api, dlq, moved, status):
+    await dlq.fill(1)
+    ids = await by_hand.enqueue(dlq.services, **moved)
+    route = route_of(moved.get("queue", "default"), "noop", moved.get("host"))
+    await dlq.work(ids, "no invoice {}", route=route)
+    await dlq.services.groups.sort(ids)
+    await api.ok("PATCH", "jobs/job", {"handler": "command", "config": {"command": "true"}})
+
+    [group] = await dlq.groups()
+    answer = await api.post(f"dlq/groups/{group['id']}/replay", headers=await api.key("operator"))
+    assert answer.status_code == status
+    if moved:
+        await dlq.replay()

@@ -8,6 +8,9 @@ from taskflow.application.ports.dead_letters import DeadLetter, DeadLetterStore,
 from taskflow.domain.dead_letters import FINGERPRINT, DeadLetterGroup, no_group, signature_of
 from taskflow.domain.documents import Page
 from taskflow.domain.errors import InvalidInput
+from taskflow.domain.jobs import Job
+from taskflow.domain.privilege import check_retry_at, is_privileged
+from taskflow.domain.users import Actor
 
 
 class DeadLetterGroups:
@@ -28,6 +31,12 @@ class DeadLetterGroups:
         if is_fingerprint and (found := await self._store.groups(GroupFilter(group), None, 1)):
             return found[0]
         raise no_group(group)
+
+    async def check_may_retry(self, actor: Actor, group: DeadLetterGroup, job: Job) -> None:
+        """Before a replay, which goes on as TaskFlow itself."""
+        if is_privileged(job):
+            for queue, host in await self._store.places(group.id):
+                check_retry_at(actor, job, queue, host)
 
     async def page(
         self, job_id: int | None, queue: str | None, cursor: str | None, limit: int

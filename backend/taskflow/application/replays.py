@@ -39,8 +39,9 @@ class Replays:
     async def start(self, actor: Actor, fingerprint: str, request: ReplayRequest) -> Replay:
         actor.require(Role.OPERATOR, "replay dead letters")
         group = await self._groups.get(fingerprint)
-        if await self._jobs.find(group.job_id) is None:
+        if (job := await self._jobs.find(group.job_id)) is None:
             raise Conflict(f"the group {group.id} cannot be replayed: its job was removed")
+        await self._groups.check_may_retry(actor, group, job)
         async with self._database.transaction():
             replay_id = await self._store.add(group, request, actor.name)
             if replay_id is None:

@@ -36,6 +36,9 @@ class DeadLetterStore(Protocol):
     ) -> list[DeadLetterGroup]:
         """Largest first. `after` is a count and a fingerprint."""
 
+    async def places(self, group: str) -> list[tuple[str, str | None]]:
+        """Each queue that its runs were in, with each host that they chose for themselves."""
+
 
 class ReplayStore(Protocol):
     async def add(self, group: DeadLetterGroup, request: ReplayRequest, by: str) -> int | None:

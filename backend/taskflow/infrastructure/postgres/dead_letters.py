@@ -9,7 +9,8 @@ from datetime import timedelta
 from typing import Any
 
 import msgspec
-from sqlalchemy import Select, func, select, tuple_
+from sqlalchemy import Select, cast, func, select, tuple_
+from sqlalchemy.dialects.postgresql import JSON
 
 from taskflow.application.ports.dead_letters import DeadLetter, GroupFilter
 from taskflow.domain.attempts import Report
@@ -77,6 +78,11 @@ class PostgresDeadLetters:
     async def mark_handled(self, letters: Sequence[tuple[DeadLetter, str]]) -> set[int]:
         rows = sorted((letter.run_id, letter.attempt, group) for letter, group in letters)
         return {row[0] for row in await self._database.hot(_MARK_HANDLED, *columns(rows))}
+
+    async def places(self, group: str) -> list[tuple[str, str | None]]:
+        host = cast(_letters.overrides, JSON)["host"].astext
+        used = select(_letters.queue, host).where(_letters.fingerprint == group).distinct()
+        return [(queue, host) for queue, host in await self._database.execute(used)]
 
     async def groups(
         self, where: GroupFilter, after: tuple[int, str] | None, limit: int
