@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from taskflow.infrastructure.yaml_text import parse_yaml
+from taskflow.infrastructure.notation.yaml_reader import YamlReader
 from tests.docs import preludes, shell_lines
 from tests.docs.exceptions import NOT_RUN, is_excepted
 from tests.docs.pages import PAGES, blocks
@@ -35,7 +35,7 @@ def reader(site, tmp_path, monkeypatch):
         for name, text in preludes.FILES.items():
             (tmp_path / name).write_text(opened.localised(text))
         yield opened
-        opened.module.app._link.close_sync()  # As the end of a script would.
+        opened.module.app.close_sync()  # As the end of a script would.
     site.clear()
 
 
@@ -78,7 +78,7 @@ def test_what_cannot_run_still_parses(page):
         elif language == "sh":
             check_script(text)
         elif language == "yaml":
-            assert parse_yaml(text.encode(), page)
+            assert YamlReader(text).read()
         elif language == "python":
             imports = [node for node in ast.parse(text).body if isinstance(node, ast.ImportFrom)]
             exec(compiled(ast.Module(imports, [])), {})

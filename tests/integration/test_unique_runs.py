@@ -83,7 +83,7 @@ async def test_an_expired_run_never_starts_and_says_why(api, services, job):
     run = await api.enqueue(job, expiresAt=PAST, callbacks={"onCancel": "https://example.com/"})
     assert await start(services, run) == []
 
-    await services.runs.expire()
+    await services.intervening.expire()
     result = await api.ok("GET", f"runs/{run}/result")
     assert (result["status"], result["error"]) == ("cancelled", "it expired before it could start")
     assert len(await api.ids("runs", job="taskflow:callbacks")) == 1
@@ -101,7 +101,7 @@ async def test_an_expiry_counts_from_the_due_time_and_spares_a_running_run(api, 
 
     await start(services, run := await api.enqueue("job"))
     await sql.execute("UPDATE taskflow.runs SET expires_at = now()")
-    await services.runs.expire()
+    await services.intervening.expire()
     assert await api.ids("runs", status="running") == [run]
     assert await api.ids("runs", status="cancelled") == [made["id"]]
 
@@ -130,7 +130,7 @@ async def test_expiry_passes_over_a_run_that_an_open_transaction_holds(api, serv
     held, other = [await api.enqueue(job, expiresAt=PAST) for _ in range(2)]
     async with sql.transaction():
         await sql.execute("UPDATE taskflow.runs SET expires_at = NULL WHERE id = $1", int(held))
-        await services.runs.expire()
+        await services.intervening.expire()
     assert await api.ids("runs", status="cancelled") == [other]
 
 

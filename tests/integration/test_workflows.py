@@ -221,7 +221,7 @@ async def test_an_expired_step_has_finished_without_success(flow, services):
         step("b", "late"),
         step("c", "a", "b", when="finished"),
     )
-    await services.runs.expire()
+    await services.intervening.expire()
     assert await flow.state() == "running: queued cancelled skipped waiting"
     await flow.finish("a")
     await flow.finish("c")

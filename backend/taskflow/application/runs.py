@@ -1,29 +1,24 @@
-"""Reading, cancelling and retrying runs."""
+"""What people ask of runs: who may, which runs are meant, and what the audit log is told."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 import msgspec
 
-from taskflow.application.aftermath import Aftermath
 from taskflow.application.audit import Audit
 from taskflow.application.catalog import Catalog
-from taskflow.application.dispatcher import Dispatcher
-from taskflow.application.events import Events
-from taskflow.application.merging import Merging
+from taskflow.application.intervening import Intervening
 from taskflow.application.orders import Receipt
 from taskflow.application.paging import id_cursor, page_of, pair_cursor
 from taskflow.application.ports.definitions import Transactions
-from taskflow.application.ports.runs import Exclusive, FinishedRun, RunControl, RunReader
-from taskflow.application.progression import Progression, cancellations, chunks
+from taskflow.application.ports.runs import RunControl, RunReader
+from taskflow.application.progression import Progression
 from taskflow.application.results import Results
 from taskflow.domain.audit import Deed
 from taskflow.domain.documents import Page, parse_id
-from taskflow.domain.errors import Conflict, Forbidden, InvalidInput
-from taskflow.domain.jobs import is_system
+from taskflow.domain.errors import Conflict, Forbidden
 from taskflow.domain.logs import LogLine
-from taskflow.domain.privilege import check_retry_at, may_retry_at, shown_to
-from taskflow.domain.routes import route_of
+from taskflow.domain.privilege import shown_to
 from taskflow.domain.runs import (
     FINISHED,
     UNFINISHED,
@@ -33,10 +28,8 @@ from taskflow.domain.runs import (
     RunStatus,
     RunSummary,
     no_run,
-    parse_overrides,
 )
 from taskflow.domain.users import Actor, Role
-from taskflow.domain.workflows import step_of
 
 # Bulk actions commit in steps, so that none holds many locks for long.
 _STEP = 2000
@@ -51,23 +44,17 @@ class Runs:
         control: RunControl,
         database: Transactions,
         catalog: Catalog,
-        aftermath: Aftermath,
-        merging: Merging,
-        dispatcher: Dispatcher,
-        events: Events,
+        intervening: Intervening,
         progression: Progression,
         results: Results,
         audit: Audit,
     ) -> None:
-        self._progression = progression
-        self._events = events
         self._reader = reader
         self._control = control
         self._database = database
         self._catalog = catalog
-        self._aftermath = aftermath
-        self._merging = merging
-        self._dispatcher = dispatcher
+        self._intervening = intervening
+        self._progression = progression
         self._results = results
         self._audit = audit
 
@@ -130,7 +117,7 @@ class Runs:
     async def cancel(self, actor: Actor, run_id: str) -> Run:
         """A running run stays `running` until its code has really stopped."""
         actor.require_on_own_jobs(Role.OPERATOR, "cancel runs")
-        cancelled = await self._for_one(actor, "run.cancel", run_id, self._cancel)
+        cancelled = await self._for_one(actor, "run.cancel", run_id, self._intervening.cancel)
         run = await self.show(actor, run_id)
         if not cancelled and run.status is not RunStatus.CANCELLED:
             raise Conflict(f"run {run_id} has already finished: it is {run.status}")
@@ -140,11 +127,12 @@ class Runs:
         actor.require_on_own_jobs(Role.OPERATOR, "retry runs")
         action = "run.retry" if payload is None else "run.retry_with_payload"
         reopened = await self._for_one(
-            actor, action, run_id, partial(self._reopen, actor, payload=payload)
+            actor, action, run_id, partial(self._intervening.reopen, actor, payload=payload)
         )
         run = await self.show(actor, run_id)
         if not reopened:
-            raise Conflict(f"run {run_id} cannot be retried: {await self._obstacle(actor, run)}")
+            why = await self._intervening.obstacle(actor, run)
+            raise Conflict(f"run {run_id} cannot be retried: {why}")
         return run
 
     async def cancel_matching(self, actor: Actor, where: RunFilter) -> int:
@@ -156,13 +144,13 @@ class Runs:
             "run.cancel",
             where,
             UNFINISHED,
-            partial(self._cancel, spare_running=spare_running),
+            partial(self._intervening.cancel, spare_running=spare_running),
         )
 
     async def retry_matching(self, actor: Actor, where: RunFilter) -> int:
         actor.require_on_own_jobs(Role.OPERATOR, "retry runs")
         return await self._for_each(
-            actor, "run.retry", where, FINISHED, partial(self._reopen, actor)
+            actor, "run.retry", where, FINISHED, partial(self._intervening.reopen, actor)
         )
 
     async def purge_dead_letters(self, actor: Actor, where: RunFilter) -> int:
@@ -171,80 +159,6 @@ class Runs:
         return await self._for_each(
             actor, "run.purge", where, dead, self._control.purge_dead_letters
         )
-
-    async def cancel_together(self, ids: Sequence[int], reason: str) -> int:
-        """In the open transaction. Last first, so that no step is released or skipped meanwhile."""
-        steps = reversed(list(chunks(ids)))
-        return sum([len(await self._cancel(step, reason=reason)) for step in steps])
-
-    async def retry_together(self, actor: Actor, ids: Sequence[int]) -> int:
-        return len(await self._reopen(actor, ids))
-
-    async def expire(self) -> float | None:
-        """One pass of a loop. No claim takes an expired run, so this only has to tidy up."""
-        ids = await self._control.expired(_STEP)
-        if ids:
-            await self._cancel(ids, spare_running=True, reason="it expired before it could start")
-        return 0 if len(ids) == _STEP else None
-
-    async def _cancel(
-        self, ids: Sequence[int], spare_running: bool = False, reason: str | None = None
-    ) -> list[int]:
-        async with self._database.transaction():
-            await self._progression.lock_for(ids)
-            flagged, ended = await self._control.cancel(ids, spare_running, reason)
-            plans = await self._catalog.plans({claim.job_id for claim in ended})
-            settled = cancellations(ended, reason)
-            await self._aftermath.follow(settled, plans)
-            self._database.after_commit(partial(self._events.settled, settled))
-            self._database.after_commit(partial(self._aftermath.offer_slots, ended, plans))
-        return flagged
-
-    async def _reopen(
-        self, actor: Actor, ids: Sequence[int], payload: str | None = None
-    ) -> list[int]:
-        runs = await self._control.finished(ids)
-        plain = [run for run in runs if not step_of(run.overrides)]
-        move_back = partial(self._move_back, actor)
-        async with self._database.transaction():
-            reopened = await self._progression.resume(runs, payload, move_back)
-            return reopened + await move_back(plain, payload, False)
-
-    async def _move_back(
-        self, actor: Actor, runs: Sequence[FinishedRun], payload: str | None, held: bool
-    ) -> list[int]:
-        if not runs:
-            return []
-        plans = await self._catalog.plans({run.job_id for run in runs})
-        routes, keys = {}, {}
-        for run in runs:
-            job = plans[run.job_id].job
-            if payload is not None and is_system(job.name):
-                raise InvalidInput("payload", "cannot be changed in a command or a callback")
-            own = parse_overrides(run.overrides)
-            if not may_retry_at(actor, job, run.queue, own.host):
-                continue
-            routes[run.id] = route_of(run.queue, job.handler, own.host or job.host)
-            if own.unique_key:
-                keys[run.id] = Exclusive(run.job_id, False, own.unique_key)
-        for run_id in await self._merging.reclaim(keys) if keys else ():
-            del routes[run_id]
-        reopened = await self._control.reopen(routes, payload, held)
-        self._database.after_commit(partial(self._events.reopened, runs, reopened))
-        self._database.after_commit(self._dispatcher.wake_relay)
-        return reopened
-
-    async def _obstacle(self, actor: Actor, run: Run) -> str:
-        """Why it was not reopened."""
-        if run.status not in FINISHED:
-            return f"it is {run.status}"
-        if not await self._control.finished([int(run.id)]):
-            return "its job was removed"
-        job = (await self._catalog.plans([int(run.job_id)]))[int(run.job_id)].job
-        check_retry_at(actor, job, run.queue, run.overrides.host)
-        if run.overrides.workflow:
-            return "a step that it needs did not succeed: retry that, or the workflow"
-        return "an unfinished run has its unique key"
 
     async def _summary(self, run_id: str) -> RunSummary:
         found = await self._reader.page(RunFilter(ids=(parse_id(run_id, "run"),)), None, 1)

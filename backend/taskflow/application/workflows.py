@@ -6,10 +6,11 @@ import contextlib
 import msgspec
 
 from taskflow.application.audit import Audit
+from taskflow.application.intervening import Intervening
 from taskflow.application.paging import id_cursor, page_of
 from taskflow.application.ports.definitions import Transactions
 from taskflow.application.ports.runs import RunReader
-from taskflow.application.ports.workflows import WorkflowStore
+from taskflow.application.ports.workflows import WorkflowReader, WorkflowStore
 from taskflow.application.progression import chunks
 from taskflow.application.runs import Runs
 from taskflow.domain.documents import Page, parse_id
@@ -26,15 +27,19 @@ class Workflows:
     def __init__(
         self,
         store: WorkflowStore,
+        views: WorkflowReader,
         database: Transactions,
         reader: RunReader,
         runs: Runs,
+        intervening: Intervening,
         audit: Audit,
     ) -> None:
         self._store = store
+        self._views = views
         self._database = database
         self._reader = reader
         self._runs = runs
+        self._intervening = intervening
         self._audit = audit
 
     async def show(self, actor: Actor, workflow: str, timeout: float = 0) -> Workflow:
@@ -49,14 +54,14 @@ class Workflows:
 
     async def get(self, workflow: str) -> Workflow:
         summary = await self._summary(workflow)
-        steps = await self._store.steps(int(summary.id))
+        steps = await self._views.steps(int(summary.id))
         return Workflow(**msgspec.structs.asdict(summary), steps=steps)
 
     async def page(
         self, actor: Actor, status: WorkflowStatus | None, cursor: str | None, limit: int
     ) -> Page[WorkflowSummary]:
         before = id_cursor(cursor) if cursor else None
-        rows = await self._store.page(status, before, limit + 1, actor.reach)
+        rows = await self._views.page(status, before, limit + 1, actor.reach)
         return page_of(rows, limit, lambda workflow: workflow.id)
 
     async def wait(self, workflow: str, timeout: float | None, step: str | None = None) -> Workflow:
@@ -80,8 +85,10 @@ class Workflows:
         async with self._database.transaction(hot=True):
             await self._store.lock([workflow_id])
             keys = [s.key for s in await self._store.states(workflow_id) if s.counts.unfinished]
-            ids = await self._store.run_ids(keys)
-            count = await self._runs.cancel_together(ids, "its workflow was cancelled")
+            count, reason = 0, "its workflow was cancelled"
+            # Last first, so that no step is released or skipped meanwhile.
+            for chunk in reversed(list(chunks(await self._store.run_ids(keys)))):
+                count += len(await self._intervening.cancel(chunk, reason=reason))
             await self._record(actor, "workflow.cancel", workflow_id, count)
         found = await self.get(workflow)
         if not count and found.status is not WorkflowStatus.CANCELLED:
@@ -103,7 +110,7 @@ class Workflows:
                 ids += [i for i, fate in fates.items() if fate in ("failed", "cancelled")]
             count = 0
             for chunk in chunks(sorted(ids)):
-                count += await self._runs.retry_together(actor, chunk)
+                count += len(await self._intervening.reopen(actor, chunk))
             await self._record(actor, "workflow.retry", workflow_id, count)
         found = await self.get(workflow)
         if not count:
@@ -137,7 +144,7 @@ class Workflows:
         return state is None or not state.counts.unfinished
 
     async def _summary(self, workflow: str) -> WorkflowSummary:
-        summary = await self._store.summary(parse_id(workflow, "workflow"))
+        summary = await self._views.summary(parse_id(workflow, "workflow"))
         if summary is None:
             raise NotFound(f"there is no workflow {workflow}")
         return summary

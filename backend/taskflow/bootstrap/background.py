@@ -12,7 +12,7 @@ def background_loops(services: Services) -> list[Loop]:
     return [
         *services.relay.loops(),
         *Scheduler(services.schedule_store, services.ticking, services.transport).loops(),
-        Loop("expiry", services.runs.expire, 2),
+        Loop("expiry", services.intervening.expire, 2),
         Loop("stalled sessions", services.database.end_stalled_sessions, 5),
         *alert_loops(services),
         Loop("replays", services.replays.advance, 1),

@@ -13,6 +13,7 @@ from taskflow.application.enqueuing import Enqueuing
 from taskflow.application.events import Events
 from taskflow.application.explaining import Explaining
 from taskflow.application.inserting import Inserting
+from taskflow.application.intervening import Intervening
 from taskflow.application.jobs import Jobs
 from taskflow.application.merging import Merging
 from taskflow.application.progression import Progression
@@ -55,6 +56,7 @@ from taskflow.infrastructure.postgres.secret_store import PostgresSecretStore
 from taskflow.infrastructure.postgres.standings import PostgresStandings
 from taskflow.infrastructure.postgres.user_store import PostgresThrottle
 from taskflow.infrastructure.postgres.worker_store import PostgresExecutorStore, PostgresWorkerStore
+from taskflow.infrastructure.postgres.workflow_reader import PostgresWorkflowReader
 from taskflow.infrastructure.postgres.workflow_store import PostgresWorkflowStore
 from taskflow.infrastructure.redis.transport import RedisTransport
 from taskflow.runtime.relay import Relay
@@ -152,8 +154,7 @@ class Services:
             workflows, control, database, self.admission, self.dispatcher, self.events
         )
         aftermath = Aftermath(self.catalog, self.enqueuing, self.admission, progression)
-        self.runs = Runs(
-            self.reader,
+        self.intervening = Intervening(
             control,
             database,
             self.catalog,
@@ -162,11 +163,27 @@ class Services:
             self.dispatcher,
             self.events,
             progression,
+        )
+        self.runs = Runs(
+            self.reader,
+            control,
+            database,
+            self.catalog,
+            self.intervening,
+            progression,
             self.results,
             self.audit,
         )
         self.submitting = Submitting(workflows, self.catalog, self.enqueuing, inserting)
-        self.workflows = Workflows(workflows, database, self.reader, self.runs, self.audit)
+        self.workflows = Workflows(
+            workflows,
+            PostgresWorkflowReader(database),
+            database,
+            self.reader,
+            self.runs,
+            self.intervening,
+            self.audit,
+        )
         self.step_results = StepResults(workflows, self.reader, self.runs)
         self.explaining = Explaining(
             PostgresStandings(database),

@@ -85,6 +85,8 @@ class WorkflowStore(Protocol):
     ) -> dict[int, int]:
         """Run IDs by place. It stops once their results add up to `room` bytes."""
 
+
+class WorkflowReader(Protocol):
     async def summary(self, workflow_id: int) -> WorkflowSummary | None: ...
 
     async def steps(self, workflow_id: int) -> list[Step]: ...

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import Select, select
 
 from taskflow.application.ports.gates import Moved
 from taskflow.application.ports.workflows import Held, NewStep
@@ -15,23 +14,16 @@ from taskflow.domain.workflows import (
     STEP_MARK,
     Counts,
     Fate,
-    Step,
     StepKey,
     StepState,
-    WorkflowStatus,
-    WorkflowSummary,
 )
 from taskflow.infrastructure.postgres.database import Database
-from taskflow.infrastructure.postgres.expressions import among
 from taskflow.infrastructure.postgres.fragments import MOVED, STEPS_GATE, moved_runs, onwards
-from taskflow.infrastructure.postgres.tables.definitions import jobs
-from taskflow.infrastructure.postgres.tables.runs import runs
-from taskflow.infrastructure.postgres.tables.workflows import FATES, workflow_steps, workflows
+from taskflow.infrastructure.postgres.tables.workflows import FATES
 
 K = TypeVar("K", int, str)
 
-_COUNTS = ("total", *FATES)
-_STATE = f"workflow_id, name, parents, children, needs, is_held, {', '.join(_COUNTS)}"
+_STATE = f"workflow_id, name, parents, children, needs, is_held, total, {', '.join(FATES)}"
 _KEYED = "key = ANY($1::text[])"
 
 _CREATE = """
@@ -248,68 +240,6 @@ class PostgresWorkflowStore:
         rows = await self._database.hot(_SLICE, _text(key), start, limit, room, only_failed)
         return {row[0]: row[1] for row in rows}
 
-    async def summary(self, workflow_id: int) -> WorkflowSummary | None:
-        found = await self._summaries(select(workflows).where(workflows.c.id == workflow_id))
-        return found[0] if found else None
-
-    async def page(
-        self,
-        status: WorkflowStatus | None,
-        before: int | None,
-        limit: int,
-        job_ids: Sequence[int] | None,
-    ) -> list[WorkflowSummary]:
-        rows = select(workflows).order_by(workflows.c.id.desc()).limit(limit)
-        if status:
-            rows = rows.where(workflows.c.status == status)
-        if job_ids is not None:
-            step = workflow_steps.c
-            others = select(step.key).where(
-                step.workflow_id == workflows.c.id, ~among(step.job_id, job_ids)
-            )
-            rows = rows.where(~others.exists())
-        if before is not None:
-            rows = rows.where(workflows.c.id < before)
-        return await self._summaries(rows)
-
-    async def steps(self, workflow_id: int) -> list[Step]:
-        step = workflow_steps.c
-        rows = await self._database.execute(
-            select(
-                *step[("name", "job_id", "run_id", "parents", "needs", "is_held", *_COUNTS)],
-                select(jobs.c.name).where(jobs.c.id == step.job_id).label("job"),
-                select(runs.c.status).where(runs.c.id == step.run_id).label("live"),
-            )
-            .where(step.workflow_id == workflow_id)
-            .order_by(step.place)
-        )
-        return [
-            Step(
-                name=row.name,
-                job=row.job,
-                job_id=str(row.job_id),
-                after=row.parents,
-                when=row.needs,
-                status=_counts(row).fate or row.live or ("waiting" if row.is_held else "running"),
-                counts=_counts(row),
-                run_id=row.run_id and str(row.run_id),
-            )
-            for row in rows
-        ]
-
-    async def _summaries(self, statement: Select[Any]) -> list[WorkflowSummary]:
-        return [
-            WorkflowSummary(
-                id=str(row.id),
-                name=row.name,
-                status=WorkflowStatus(row.status),
-                counts=_counts(row),
-                created_at=row.created_at,
-                finished_at=row.finished_at,
-            )
-            for row in await self._database.execute(statement)
-        ]
-
 
 def _text(key: StepKey) -> str:
     return f"{key.workflow_id} {key.name}"
@@ -322,10 +252,6 @@ def _texts(keys: Collection[StepKey]) -> list[str]:
 def _arrays(changes: Mapping[K, Counter[Fate]]) -> list[Sequence[object]]:
     keys: list[K] = sorted(changes)
     return [keys, *([changes[key][fate] for key in keys] for fate in FATES)]
-
-
-def _counts(row: Any) -> Counts:
-    return msgspec.convert(row, Counts, from_attributes=True)
 
 
 def _state(row: Any) -> StepState:
