@@ -1,29 +1,19 @@
 """Keeps the garbage collector off what it cannot free, such as all that a process imports."""
 
 import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-_USUAL = gc.get_threshold()
-_RARELY = 200_000
+_USUAL = gc.get_threshold()[0]
+_WHILE_STARTING = 200_000
+# A batch of requests or ticks is thousands of objects that live briefly and make no cycles.
+_WITHOUT_HANDLERS = 20_000
 
 
 def begin_start_up() -> None:
-    gc.set_threshold(_RARELY)
+    gc.set_threshold(_WHILE_STARTING)
 
 
-def end_start_up() -> None:
+def end_start_up(*, runs_handlers: bool = False) -> None:
     """Without this, a burst of work spends half its time collecting over the imports."""
     gc.freeze()
-    if gc.get_threshold()[0] == _RARELY:  # Unless the app has made its own choice.
-        gc.set_threshold(*_USUAL)
-
-
-@contextmanager
-def uncollected() -> Iterator[None]:
-    """For short work that makes very many objects and no cycles."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
+    if gc.get_threshold()[0] == _WHILE_STARTING:  # Unless the app has made its own choice.
+        gc.set_threshold(_USUAL if runs_handlers else _WITHOUT_HANDLERS)

@@ -55,7 +55,7 @@ class ExecutorService:
         await patiently(self._ownership.enlist)
         await patiently(self._declare)
         await patiently(self._ownership.warm_up)
-        end_start_up()
+        end_start_up(runs_handlers=True)
         report(ready)
         loops = [
             *self._intake.loops(),
