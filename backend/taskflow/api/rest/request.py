@@ -52,7 +52,7 @@ class Call(Request[Actor, Any, Any]):
 
     @property
     def trace(self) -> Overrides:
-        return traced(self.headers.get("traceparent"), self.headers.get("tracestate"))
+        return traced(header(self, b"traceparent"), header(self, b"tracestate"))
 
     async def body(self) -> bytes:
         return await super().body() or b"{}"
@@ -64,20 +64,28 @@ class Call(Request[Actor, Any, Any]):
 
 
 async def authenticate(connection: _Connection, handler: BaseRouteHandler) -> None:
-    scheme, _space, token = connection.headers.get("authorization", "").partition(" ")
+    scheme, _space, token = (header(connection, b"authorization") or "").partition(" ")
     bearer = token.strip() if scheme.lower() == "bearer" else None
     use_cases: UseCases = connection.app.state.use_cases
     actor = connection.scope["user"] = await use_cases.auth.admit(bearer, _address_of(connection))
     if actor.job_ids is not None and handler.handler_name not in FOR_LIMITED_KEYS:
         actor.require(Role.VIEWER, f"call {handler.handler_name}")
-    for pair in connection.scope["query_string"].decode("latin-1").split("&"):
-        if "%00" in pair:
-            raise InvalidInput(unquote(pair.partition("=")[0]), "contains a NUL")
+    if b"%00" in (query := connection.scope["query_string"]):
+        pair = next(pair for pair in query.decode("latin-1").split("&") if "%00" in pair)
+        raise InvalidInput(unquote(pair.partition("=")[0]), "contains a NUL")
 
 
 async def limit_anonymous(connection: _Connection, _: BaseRouteHandler) -> None:
     use_cases: UseCases = connection.app.state.use_cases
     use_cases.rate_limits.count_anonymous(_address_of(connection))
+
+
+def header(connection: _Connection, name: bytes) -> str | None:
+    """Cheaper than `connection.headers`, which decodes and indexes them all."""
+    for key, value in connection.scope["headers"]:
+        if key == name:
+            return value.decode("latin-1")
+    return None
 
 
 def _address_of(connection: _Connection) -> str:

@@ -1,7 +1,7 @@
 """Calls the busiest handler directly.
 
-Litestar's general way of gathering arguments and building a response costs more than an enqueue
-does. Routing, errors, CORS and the OpenAPI document stay with it.
+That spares it Litestar's general way of gathering arguments and building a response.
+Routing, errors, CORS and the OpenAPI document stay with it.
 """
 
 from typing import cast
@@ -9,7 +9,7 @@ from typing import cast
 import msgspec
 from litestar.types import ASGIApp, HTTPScope, Receive, Scope, Send
 
-from taskflow.api.rest.request import Call, authenticate
+from taskflow.api.rest.request import Call, authenticate, header
 
 _encode = msgspec.json.Encoder().encode
 
@@ -23,7 +23,7 @@ def called_directly(app: ASGIApp) -> ASGIApp:
             return
         request, handler = Call(scope, receive, send), scope["route_handler"]
         await authenticate(request, handler)
-        job, key = scope["path_params"]["job"], request.headers.get("idempotency-key")
+        job, key = scope["path_params"]["job"], header(request, b"idempotency-key")
         body = _encode(await handler.fn(request, job, await request.json(), key))
         headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
         await send({"type": "http.response.start", "status": 201, "headers": headers})
