@@ -17,9 +17,9 @@ LATENCY_WARM_UP = 10
 LATENCY_SAMPLES = 200
 # Longer than any system takes over one job, so that each one finds the worker idle.
 LATENCY_GAP = (0.010, 0.020)
-IDLE_SETTLE = 1
-# A third of the default lease. The kernel counts CPU in 10 ms steps, here 0.2% of a core.
-IDLE_SECONDS = 5
+# Past the first pass of every loop, and then one whole round of the slowest, which takes samples.
+IDLE_SETTLE = 5
+IDLE_SECONDS = 15
 
 
 def drain(trial, setting, backlog):

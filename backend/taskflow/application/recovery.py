@@ -47,6 +47,9 @@ class Recovery:
         clock = await self._workers.clock()
         if not last or clock.started_at != last.started_at or clock.now - last.now > _LONGEST_GAP:
             last, self._in_touch_since = clock, clock.now
+        if clock.all_alive:
+            self._last_look = clock
+            return
         # Judged as of the look before: a stall since then may have held up the heartbeats, too.
         for name in await self._workers.expire_leases(self._in_touch_since, last.now):
             log.warning("a worker stopped heartbeating", extra={"worker": name})

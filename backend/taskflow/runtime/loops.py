@@ -26,6 +26,7 @@ class Loop:
 
     A watched loop decides whether its process is healthy. By default that leaves out those with
     no interval, which block until they hear something, and rare chores, which no run waits for.
+    However often it is woken, it rests for `shortest_rest`, unless its pass asks for less.
     """
 
     def __init__(
@@ -35,6 +36,7 @@ class Loop:
         interval: float,
         *,
         watched: bool = False,
+        shortest_rest: float = 0,
     ) -> None:
         self.name = name
         self.last_progress = time.monotonic()
@@ -42,6 +44,7 @@ class Loop:
         self._rest = 0.0
         self._pass = one_pass
         self._interval = interval
+        self._shortest_rest = shortest_rest
         self._woken = asyncio.Event()
         self._failure: str | None = None
 
@@ -62,7 +65,18 @@ class Loop:
             self._woken.clear()
             rest = await self._try_once()
             if rest > 0:
-                await wait_for_event(self._woken, rest)
+                await self._sleep(rest)
+
+    async def _sleep(self, rest: float) -> None:
+        # A timeout's cancellation and exception would be much of an idle process's work.
+        timer = asyncio.get_running_loop().call_later(rest, self.wake)
+        try:
+            await self._woken.wait()
+        finally:
+            timer.cancel()
+        rested = time.monotonic() - self.last_progress
+        if (owed := min(rest, self._shortest_rest) - rested) > 0:
+            await asyncio.sleep(owed)
 
     async def _try_once(self) -> float:
         try:

@@ -1,6 +1,5 @@
 """Publishes every run that was not published by its producer, and repairs what Redis lost."""
 
-import asyncio
 import logging
 import time
 from collections import defaultdict
@@ -34,7 +33,7 @@ class Relay:
         self._transport = transport
         self._dispatcher = dispatcher
         self._admission = admission
-        self._release_loop = Loop("relay", self.release, _INTERVAL)
+        self._release_loop = Loop("relay", self.release, _INTERVAL, shortest_rest=_SHORTEST_REST)
 
     def loops(self) -> list[Loop]:
         return [
@@ -47,12 +46,10 @@ class Relay:
     async def release(self) -> float:
         due_in = await self._backlog.seconds_until_due()
         if due_in is None or due_in > 0:
-            await asyncio.sleep(_SHORTEST_REST)
-            return min(due_in or _INTERVAL, _INTERVAL) - _SHORTEST_REST
+            return min(max(due_in or _INTERVAL, _SHORTEST_REST), _INTERVAL)
         self._admission.follow(await self._backlog.release_due(_STEP))
         await self._admission.free_tokens()
-        await asyncio.sleep(_SHORTEST_REST)
-        return 0
+        return _SHORTEST_REST
 
     async def repair(self) -> float:
         """A queued run that sorts before the first message of its route is in no message."""

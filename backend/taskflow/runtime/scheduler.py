@@ -6,7 +6,6 @@ from taskflow.application.dispatcher import DUE_TOPIC
 from taskflow.application.ports.schedules import ScheduleStore
 from taskflow.application.ports.transport import Transport
 from taskflow.application.ticking import STEP, Ticking
-from taskflow.infrastructure.garbage import uncollected
 from taskflow.runtime.loops import Loop
 
 _INTERVAL = 1.0
@@ -20,7 +19,7 @@ class Scheduler:
         self._ticking = ticking
         self._transport = transport
         self._is_in_burst = False
-        self._loop = Loop("scheduler", self.fire, _INTERVAL)
+        self._loop = Loop("scheduler", self.fire, _INTERVAL, shortest_rest=_SHORT_REST)
 
     def loops(self) -> list[Loop]:
         return [self._loop, Loop("scheduler signals", self._follow_signals, 0)]
@@ -28,17 +27,12 @@ class Scheduler:
     async def fire(self) -> float:
         due_in = await self._store.seconds_until_due()
         if due_in is None or due_in > 0:
-            rest = min(due_in or _INTERVAL, _INTERVAL)
-            await asyncio.sleep(min(rest, _SHORT_REST))
-            return rest - _SHORT_REST
+            return min(due_in or _INTERVAL, _INTERVAL)
         # In a burst, two at once: one works in Python while the other waits for Postgres.
         steps = [self._ticking.fire_due() for _ in range(2 if self._is_in_burst else 1)]
-        with uncollected():
-            moved = await asyncio.gather(*steps)
+        moved = await asyncio.gather(*steps)
         self._is_in_burst = STEP in moved
-        if not any(moved):
-            await asyncio.sleep(_SHORT_REST)
-        return 0
+        return 0 if any(moved) else _SHORT_REST
 
     async def _follow_signals(self) -> None:
         async with self._transport.listen(DUE_TOPIC) as signals:

@@ -29,6 +29,8 @@ class NewWorkerLine(NamedTuple):
 class ServerClock(NamedTuple):
     now: datetime
     started_at: datetime
+    all_alive: bool
+    """No lease is out, and no executor has been left behind."""
 
 
 class WorkerStore(Protocol):

@@ -70,6 +70,18 @@ _WORKERS = (
 )
 _LINES = select(as_text(worker_logs.c.id), *worker_logs.c["at", "level", "message"])
 
+_CLOCK = """
+WITH live AS (
+    SELECT id, heartbeat_at + lease_ms * interval '1 ms' AS lease_end FROM taskflow.workers
+    WHERE status IN ('online', 'draining')
+)
+SELECT now(), pg_postmaster_start_time(), NOT (
+    EXISTS (SELECT FROM live WHERE lease_end < now()) OR EXISTS (
+        SELECT FROM taskflow.executors WHERE retired OR worker_id <> ALL(ARRAY(SELECT id FROM live))
+    )
+)
+"""
+
 # An executor that enlists while its worker is being marked is not seen yet. The next pass gets it.
 _EXPIRE = """
 WITH lost AS (
@@ -186,8 +198,7 @@ class PostgresWorkerStore:
         )
 
     async def clock(self) -> ServerClock:
-        rows = await self._database.hot("SELECT now(), pg_postmaster_start_time()")
-        return ServerClock(*rows[0])
+        return ServerClock(*(await self._database.hot(_CLOCK))[0])
 
     async def expire_leases(self, since: datetime, until: datetime) -> list[str]:
         return [row[0] for row in await self._database.hot(_EXPIRE, since, until)]
