@@ -68,3 +68,18 @@ async def test_removing_a_job_cancels_its_runs_keeps_their_history_and_frees_the
     assert await api.ids("runs", job=job["id"], status="cancelled") == [run]
     await api.job(name="old")
     assert await api.ids("runs", job="old") == []
+
+
+async def test_a_removal_that_stops_halfway_is_finished_later(api, services, sql):
+    kept, removed = await api.job(), await api.job()
+    await api.ok("POST", f"jobs/{kept}/pause")
+    waiting, stranded = await api.enqueue(kept), await api.enqueue(removed)
+    # What the removal's first transaction leaves.
+    await api.ok("POST", f"jobs/{removed}/pause")
+    await services.job_store.remove((await services.jobs.get(removed)).id)
+
+    await services.jobs.finish_removals()
+
+    assert await api.ids("runs", status="cancelled") == [stranded]
+    assert await api.ids("runs", status="waiting") == [waiting]
+    assert await sql.fetchval("SELECT count(*) FROM taskflow.gates") == 1

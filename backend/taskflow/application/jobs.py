@@ -28,7 +28,7 @@ from taskflow.domain.jobs import (
 )
 from taskflow.domain.privilege import check_job_change, shown_to
 from taskflow.domain.runs import UNFINISHED, RunFilter, Selection
-from taskflow.domain.users import Actor, Role
+from taskflow.domain.users import SYSTEM, Actor, Role
 
 
 class Jobs:
@@ -155,6 +155,14 @@ class Jobs:
             await self._store.remove(job.id)
             await self._audit.record(actor, "job.remove", job.name, job.definition, None)
             self._events.announce_on_commit(JobRemoved(job.id, job.name))
+        await self._finish_removal(actor, job)
+
+    async def finish_removals(self) -> None:
+        """Of jobs whose server stopped halfway. Their runs would wait behind the pause for ever."""
+        for job in await self._store.removed_but_gated():
+            await self._finish_removal(SYSTEM, job)
+
+    async def _finish_removal(self, actor: Actor, job: Job) -> None:
         await self._runs.cancel_matching(actor, RunFilter(job_id=int(job.id)))
         async with self._store.changing():
             await self._admission.regate(job, removed=True)

@@ -42,7 +42,6 @@ def alert_loops(services: Services) -> list[Loop]:
     return [
         *DeadLetterConsumer(watching, services.dead_letters, services.transport.inbox).loops(),
         Loop("alerts", watching.check_next, INTERVAL),
-        Loop("old incidents", watching.prune, 600),
     ]
 
 

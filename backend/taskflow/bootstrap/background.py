@@ -2,6 +2,7 @@
 
 from taskflow.bootstrap.alerts import alert_loops
 from taskflow.bootstrap.services import Services
+from taskflow.infrastructure.postgres.alert_store import PostgresIncidents
 from taskflow.infrastructure.postgres.pruning import PostgresPruning
 from taskflow.runtime.loops import Loop
 from taskflow.runtime.maintenance import maintenance_loops
@@ -21,6 +22,8 @@ def background_loops(services: Services) -> list[Loop]:
             services.counters,
             PostgresPruning(services.database),
             chores=[
+                services.jobs.finish_removals,
+                PostgresIncidents(services.database).prune,
                 services.counters.prune,
                 services.exclusive_keys.prune,
                 services.ledger.prune,

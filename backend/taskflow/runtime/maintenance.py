@@ -15,7 +15,7 @@ def maintenance_loops(
     pruning: PruningStore,
     chores: Sequence[Callable[[], Awaitable[None]]],
 ) -> list[Loop]:
-    """Each chore forgets records that have a fixed lifetime."""
+    """Chores are in no hurry. Most forget records that have a fixed lifetime."""
 
     async def fold() -> float | None:
         return 0 if await counters.fold() else None

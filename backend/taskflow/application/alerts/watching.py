@@ -74,9 +74,6 @@ class Watching:
             await self._rules.mark_checked(rule.name, min(rest, quiet or rest))
         return 0
 
-    async def prune(self) -> None:
-        await self._incidents.prune()
-
     async def end_all(self, rule: AlertRule, remark: str) -> None:
         """In a transaction that holds the rule."""
         await self._end(rule, await self._incidents.firing(rule.name), remark)

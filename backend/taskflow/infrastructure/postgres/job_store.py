@@ -34,6 +34,7 @@ from taskflow.domain.policies import Defaults
 from taskflow.infrastructure.postgres.database import AnyRow, Database
 from taskflow.infrastructure.postgres.expressions import among, pause_of
 from taskflow.infrastructure.postgres.tables.definitions import installation, jobs
+from taskflow.infrastructure.postgres.tables.limits import gates
 
 # As text, since Core does not correlate a subquery in an insert's RETURNING.
 _ONE_AT_A_TIME = literal_column(
@@ -131,6 +132,10 @@ class PostgresJobStore:
 
     async def remove(self, job_id: str) -> None:
         await self._update(job_id, removed_at=func.now())
+
+    async def removed_but_gated(self) -> list[Job]:
+        gated = jobs.c.id.in_(select(gates.c.job_id))
+        return await self._fetch(select(*_COLUMNS).where(gated, ~_PRESENT))
 
     async def declared(self, names: Collection[str]) -> dict[str, Declared]:
         rows = await self._database.execute(
