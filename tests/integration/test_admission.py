@@ -143,3 +143,18 @@ async def test_the_sweep_admits_what_nobody_asked_for(line):
 
     await line.services.admission.sweep()
     assert await line.queued() == [second]
+
+
+async def test_gates_hold_when_there_are_too_many_to_hash(line):
+    await line.sql.execute(
+        "INSERT INTO taskflow.gates (name, stage, job_id, paused) "
+        "SELECT 'job ' || n, 2, n, true FROM generate_series(1000, 2000) AS n"
+    )
+    await line.finish(*await line.enqueue("free"))
+    await line.limit(key="shop.id", keyConcurrency=1)
+    first, second, other = await line.enqueue("a", "a", "b")
+    assert await line.queued() == [first, other]
+    await line.finish(first)
+    assert await line.queued() == [second, other]
+    await line.services.jobs.pause(LOCAL_ADMIN, "job")
+    assert await line.start(second, other) == []

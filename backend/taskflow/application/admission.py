@@ -94,8 +94,8 @@ class Admission:
     async def _reconsider(self, owners: list[int | str], gated: list[int | str]) -> None:
         if gated:
             await self._gates.park(gated)
-        names = [f"{'queue' if isinstance(owner, str) else 'job'} {owner}" for owner in owners]
-        if keys := [f"key {owner}" for owner in owners if isinstance(owner, int)]:
+        names = [(Stage.QUEUE if isinstance(o, str) else Stage.JOB).gate_of(o) for o in owners]
+        if keys := [Stage.KEY.gate_of(owner) for owner in owners if isinstance(owner, int)]:
             names += await self._gates.occupied(min(keys), f"{max(keys)}!", 10 * _GATES_A_PASS)
         await self._admit(set(names), set())
         # Runs that went back to their first gate have freed slots elsewhere.
@@ -111,7 +111,7 @@ class Admission:
         passes = []
         async with self._gates.locked():
             for stage in Stage:
-                prefix = f"{stage.name.lower()} "
+                prefix = stage.gate_of("")
                 if here := [name for name in names if name.startswith(prefix)]:
                     admitted = await self._gates.admit(stage, here, started)
                     names |= admitted.moved.gates

@@ -58,6 +58,9 @@ class Stage(IntEnum):
     JOB = 2
     QUEUE = 3
 
+    def gate_of(self, subject: int | str) -> str:
+        return f"{self.name.lower()} {subject}"
+
 
 class Gate(NamedTuple):
     """`subject` is a job's ID or a queue's name. A key's gate stands for one gate per value."""
@@ -71,7 +74,7 @@ class Gate(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.stage.name.lower()} {self.subject}"
+        return self.stage.gate_of(self.subject)
 
     @property
     def holds_back(self) -> bool:

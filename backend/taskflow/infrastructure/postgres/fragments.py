@@ -11,14 +11,18 @@ from taskflow.domain.runs import RunStatus
 _GATES_OF_RUN = """taskflow.gates AS g
     WHERE g.name IN ('key ' || {0}job_id, 'job ' || {0}job_id, 'queue ' || {0}queue)"""
 
-# Two hashed look-ups, which is all that a run with no limit pays.
-_HAS_GATES = """(
-    job_id IN (SELECT job_id FROM taskflow.gates WHERE job_id IS NOT NULL)
-    OR queue IN (SELECT queue FROM taskflow.gates WHERE queue IS NOT NULL)
-)"""
+
+def _has_gates(run: str) -> str:
+    """All that a run with no limit pays. A few gates are hashed once, and many are looked up."""
+    return f"""CASE WHEN EXISTS (SELECT FROM taskflow.gates OFFSET 300)
+        THEN (SELECT true FROM {_GATES_OF_RUN.format(f"{run}.")} LIMIT 1)
+        ELSE job_id IN (SELECT job_id FROM taskflow.gates WHERE job_id IS NOT NULL)
+            OR queue IN (SELECT queue FROM taskflow.gates WHERE queue IS NOT NULL)
+    END"""
+
 
 # A queued run may have been overtaken by a pause or a new limit.
-HELD_BACK = f"""CASE WHEN {_HAS_GATES} THEN
+HELD_BACK = f"""CASE WHEN {_has_gates("runs")} THEN
     passed < 3 OR (SELECT bool_or(g.paused) FROM {_GATES_OF_RUN.format("runs.")})
 ELSE false END"""
 
@@ -38,7 +42,7 @@ STEPS_GATE = "steps"
 
 def next_gate(passed: int = 0, run: str = "runs") -> str:
     """The first gate of a later stage, or NULL if there is none and the run may be claimed."""
-    return f"""CASE WHEN {_HAS_GATES} THEN (
+    return f"""CASE WHEN {_has_gates(run)} THEN (
         SELECT g.name || CASE WHEN g.key_path IS NULL THEN '' ELSE (
             SELECT ' ' || CASE WHEN length(value) > 200 THEN md5(value) ELSE value END
             FROM coalesce({run}.payload::json #>> g.key_path, '') AS value
