@@ -23,18 +23,23 @@ CREATE TEMP TABLE seeded AS SELECT
     CASE WHEN n % 997 = 0 THEN 2 WHEN n < 9000 AND n % 2 = 0 THEN 3 ELSE 1 END AS job_id,
     CASE WHEN n % 1499 = 0 THEN 'rare' ELSE 'default' END AS queue,
     CASE WHEN n % 2503 = 0 THEN 'running' WHEN n % 7 = 0 THEN 'queued'
+        WHEN n % 1801 = 0 THEN 'retrying' WHEN n % 1901 = 0 THEN 'waiting'
         WHEN n % 701 = 0 THEN 'dead_lettered' WHEN n % 1201 = 0 THEN 'cancelled'
         ELSE 'succeeded' END AS status,
     timestamptz '{start}' + (n - n % 5 * 2) * interval '1 s' AS created_at
 FROM generate_series(1, {count}) AS n;
-INSERT INTO taskflow.runs (id, job_id, queue, status, created_at, priority, trigger, route, payload)
-SELECT *, 0, 'manual', '', 'null' FROM seeded WHERE status IN ('queued', 'running');
+INSERT INTO taskflow.runs (
+    id, job_id, queue, status, created_at, priority, trigger, route, payload, due_at, gate
+)
+SELECT *, 0, 'manual', queue || '  noop', 'null',
+    CASE WHEN status = 'retrying' THEN now() END, CASE WHEN status = 'waiting' THEN 'job 1' END
+FROM seeded WHERE status IN ('queued', 'running', 'retrying', 'waiting');
 INSERT INTO taskflow.finished_runs (
     id, job_id, queue, status, created_at,
     finished_at, attempt, priority, isolated, unhandled, trigger, payload
 )
 SELECT *, created_at, 1, 0, false, false, 'manual', 'null' FROM seeded
-WHERE status NOT IN ('queued', 'running');
+WHERE status IN ('succeeded', 'dead_lettered', 'cancelled');
 ANALYZE taskflow.runs, taskflow.finished_runs
 """
 _EXPECTED = """
@@ -51,7 +56,7 @@ def at(seconds):
 
 
 KINDS = [(None, None), (1, "rare"), (2, None), (3, None), (None, "rare"), (99, "absent")]
-STATUSES = [(), ("succeeded",), ("running", "dead_lettered", "cancelled")]
+STATUSES = [(), ("succeeded",), ("running", "dead_lettered", "cancelled"), ("retrying", "waiting")]
 PERIODS = [(None, None), (at(7000), at(30_000)), (at(-99), at(20)), (at(COUNT - 20), None)]
 FILTERS = [
     RunFilter(None, *kind, tuple(map(RunStatus, statuses)), *period)

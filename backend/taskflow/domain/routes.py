@@ -11,6 +11,11 @@ def route_of(queue: str, handler: str, host: str | None) -> str:
     return f"{queue} {host or ''} {handler}"
 
 
+def routes_of(queue: str) -> tuple[str, str]:
+    """All routes of the queue sort between these, byte by byte."""
+    return f"{queue} ", f"{queue}!"
+
+
 class Abilities(NamedTuple):
     """What one executor can run."""
 

@@ -6,6 +6,7 @@ import time
 
 import httpx
 
+from taskflow.domain.runs import RunStatus
 from tests.bench.stack import stack
 from tests.bench.targets import Row
 
@@ -30,7 +31,7 @@ PAGES = {
     "Jobs": ["jobs", "schedules", "jobs/job-1", "analytics?job=job-1", "runs?job=job-1"],
     "Runs": [
         "runs",
-        *(f"runs?status={status}" for status in ("queued", "running", "succeeded", "cancelled")),
+        *(f"runs?status={status}" for status in RunStatus),
         "runs?queue=queue-1",
         "runs?queue=default",
         "runs?job=job-1&status=dead_lettered",
@@ -110,7 +111,7 @@ def seed(ours, finished=FINISHED, queued=QUEUED):
     ours.sql(f"""
         WITH queued AS (
             INSERT INTO taskflow.runs (id, job_id, priority, status, trigger, queue, route, payload)
-            SELECT n, {job_id}, 0, 'queued', 'manual', {queue}, {queue} || ' noop', '{{}}'
+            SELECT n, {job_id}, 0, 'queued', 'manual', {queue}, {queue} || '  noop', '{{}}'
             FROM generate_series({finished + 1}, {finished + queued}) AS n
             RETURNING job_id, queue
         )

@@ -2,8 +2,8 @@
 
 Every index slows the settling of runs, and the planner cannot tell where in a table the matches
 are. So each query here is shaped to leave it one plan. The nearest rows are tried first, which is
-enough for a common filter. Past them, unfinished runs are scanned, and finished ones are read
-from the index that keeps each job's, queue's and status's runs together.
+enough for a common filter. Past them, unfinished runs are scanned, as far as no index rules them
+out, and finished ones are read from the index that keeps each job's, queue's and status's together.
 """
 
 from collections.abc import Sequence
@@ -20,6 +20,7 @@ from sqlalchemy import (
     any_,
     false,
     func,
+    or_,
     select,
     true,
     tuple_,
@@ -27,6 +28,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import array
 
+from taskflow.domain.routes import routes_of
 from taskflow.domain.runs import FINISHED, UNFINISHED, RunFilter, RunStatus
 from taskflow.infrastructure.postgres.database import Database
 from taskflow.infrastructure.postgres.expressions import among
@@ -132,7 +134,7 @@ class Search:
         # Adding zero keeps it off the primary key, which is slower to walk than the table.
         key = (runs.c.id + 0).label("id")
         matches = select(key).where(*conditions(runs, self.where), *self._bounds(runs))
-        return [self._first(matches, key)]
+        return [self._first(matches.where(_indexed(self.where)), key)]
 
     def _look_up(self) -> list[Select[Any]]:
         where, run = self.where, finished_runs.c
@@ -173,6 +175,22 @@ class Search:
 
     def _ordered(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
         return column.desc() if self.newest_first else column
+
+
+def _indexed(where: RunFilter) -> ColumnElement[bool]:
+    """True of every unfinished match, in the terms of the three indexes that share them out."""
+    run = runs.c
+    ready = run.due_at.is_(None) & run.gate.is_(None)
+    if where.queue is not None:
+        first, last = routes_of(where.queue)
+        ready &= (run.route >= first) & (run.route < last)
+    homes = {
+        (RunStatus.QUEUED, RunStatus.RUNNING): ready,
+        (RunStatus.DELAYED, RunStatus.RETRYING): run.due_at.is_not(None),
+        (RunStatus.WAITING,): run.gate.is_not(None),
+    }
+    wanted = set(_statuses(runs, where))
+    return or_(*(home for statuses, home in homes.items() if wanted.intersection(statuses)))
 
 
 def _groups(job_id: int | None) -> CTE:
