@@ -158,3 +158,16 @@ async def test_gates_hold_when_there_are_too_many_to_hash(line):
     assert await line.queued() == [second, other]
     await line.services.jobs.pause(LOCAL_ADMIN, "job")
     assert await line.start(second, other) == []
+
+
+async def test_a_run_that_is_locked_for_a_moment_keeps_its_place(line):
+    """As by a relay that came second to its retry."""
+    await line.limit(key="shop.id", keyConcurrency=1)
+    first, second, _ = await line.enqueue("a", "a", "a")
+    assert await line.queued() == [first]
+    async with line.sql.transaction():
+        await line.sql.execute("SELECT FROM taskflow.runs WHERE id = $1 FOR UPDATE", second)
+        await line.finish(first)
+        assert await line.queued() == []
+    await line.services.admission.sweep()
+    assert await line.queued() == [second]

@@ -42,6 +42,7 @@ def _admit(stage: Stage) -> str:
     """A token counts until a window after its attempt started, so idle time makes no burst.
 
     `now()` would be too early: the attempt may have started while this waited for the lock.
+    A run that someone has locked keeps its room until the next pass, so that none overtakes it.
     """
     return f"""
     WITH rooms AS MATERIALIZED (
@@ -58,11 +59,16 @@ def _admit(stage: Stage) -> str:
             WHERE name = split_part(asked.name, ' ', 1) || ' ' || split_part(asked.name, ' ', 2)
             LIMIT 1
         ) AS g ON true
-    ), chosen AS MATERIALIZED (
-        SELECT rooms.*, first.* FROM rooms, LATERAL (
-            SELECT id, attempt FROM taskflow.runs WHERE gate = rooms.name
-            ORDER BY -priority, coalesce(turn, id) LIMIT greatest(room, 0) FOR UPDATE SKIP LOCKED
+    ), next_in_line AS MATERIALIZED (
+        SELECT rooms.*, first.id FROM rooms, LATERAL (
+            SELECT id FROM taskflow.runs WHERE gate = rooms.name
+            ORDER BY -priority, coalesce(turn, id) LIMIT greatest(room, 0)
         ) AS first LIMIT {_STEP}
+    ), chosen AS MATERIALIZED (
+        SELECT line.*, locked.attempt FROM next_in_line AS line, LATERAL (
+            SELECT attempt FROM taskflow.runs
+            WHERE id = line.id AND gate IS NOT DISTINCT FROM line.name FOR UPDATE SKIP LOCKED
+        ) AS locked
     ), moved AS (
         UPDATE taskflow.runs SET {"key_gate = gate," if stage is Stage.KEY else ""} {onwards(stage)}
         WHERE id = ANY(ARRAY(SELECT id FROM chosen))
