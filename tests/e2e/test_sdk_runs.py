@@ -201,6 +201,8 @@ async def test_a_later_worker_takes_its_queues_by_priority(fleet):
 
         elsewhere = await add.with_options(queue="other", priority=100).enqueue(0)
         runs = {p: await add.with_options(priority=p).enqueue(p) for p in (0, -100, 100, 5)}
+        # Starting the worker blocks this loop, which would leave the last of them unpublished.
+        await app.close()
         fleet.worker(app="tests.support.sample_app:app", queues="default", concurrency=1)
         assert [await run.result(PATIENCE) for run in runs.values()] == [1, -99, 101, 6]
         started = {p: (await run.info()).started_at for p, run in runs.items()}

@@ -3,16 +3,21 @@
 import asyncio
 import contextlib
 import math
+import re
 import tempfile
 import threading
 from pathlib import Path
 
+# Postgres is sent a statement's text once, with a name. Its arguments come later, under that name.
+_PARSE = re.compile(rb"P....(__asyncpg\w+)\0([^\0]+)\0", re.DOTALL)
+
 
 class Trap:
-    """Springs once, on the request that ends a series of markers on one connection."""
+    """Springs once, on a request that holds the marker and, if one is given, runs the statement."""
 
-    def __init__(self, markers, fault):
-        self.markers = markers
+    def __init__(self, fault, marker, statement):
+        self.marker = marker
+        self.statement = statement
         self.fault = fault
         self.sprung = threading.Event()
         self.released = threading.Event()
@@ -54,9 +59,9 @@ class Proxy:
         """Only new connections work."""
         self._is_silent = False
 
-    def trap(self, fault, *markers):
+    def trap(self, fault, marker, statement=None):
         """The faults are "cut the reply", "swallow the reply" and "hold the request"."""
-        self._trap = Trap(markers, fault)
+        self._trap = Trap(fault, marker, statement)
         return self._trap
 
     async def _serve(self):
@@ -83,11 +88,13 @@ class Proxy:
 class _Link:
     def __init__(self, is_silent):
         self.is_silent = is_silent
-        self._markers_seen = 0
+        self._statement_names = {}
         self._sprung = None
 
     async def carry_requests(self, reader, upstream, current_trap):
         while request := await reader.read(1 << 20):
+            if parsed := _PARSE.match(request):
+                self._statement_names[parsed[2].decode()] = parsed[1]
             if (trap := current_trap()) and self._springs(trap, request):
                 self._sprung = trap
                 trap.sprung.set()
@@ -115,8 +122,11 @@ class _Link:
     def _springs(self, trap, request):
         if trap.sprung.is_set() or self._sprung:
             return False
-        self._markers_seen += trap.markers[self._markers_seen] in request
-        return self._markers_seen == len(trap.markers)
+        if trap.statement:
+            name = self._statement_names.get(trap.statement)
+            if not (name and request.startswith(b"B") and name in request):
+                return False
+        return trap.marker in request
 
 
 async def _until_set(event):

@@ -11,9 +11,8 @@ from taskflow.infrastructure.postgres.execution_store import CLAIM, FINISH
 from tests.faults.rig import ONE_CLEAN_ATTEMPT
 from tests.support.waiting import PATIENCE, eventually, until
 
-# A statement's text is sent first, and its arguments in a later request.
-THE_CLAIM = CLAIM.encode(), b"python:quick"
-THE_SETTLE = FINISH.encode(), b"succeeded"
+THE_CLAIM = b"python:quick", CLAIM
+THE_SETTLE = b"succeeded", FINISH
 
 DYING_PRODUCER = """
 import os
