@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         PermanentError,
         RunFailed,
         TaskFlowError,
+        Throttled,
         Unauthenticated,
         Unavailable,
     )
@@ -55,6 +56,7 @@ __all__ = [
     "RunHandle",
     "Snooze",
     "TaskFlowError",
+    "Throttled",
     "Unauthenticated",
     "Unavailable",
     "Work",

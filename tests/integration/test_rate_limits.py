@@ -1,9 +1,12 @@
 """Rate limits, and the settings that say who a caller is: proxies and origins."""
 
+import asyncio
+
 import httpx
 import pytest
 from msgspec.structs import replace
 
+from taskflow import Client
 from taskflow.application import rate_limits
 from taskflow.application.rate_limits import RateLimits
 from taskflow.domain.errors import InvalidInput, Throttled
@@ -42,6 +45,15 @@ async def test_each_credential_has_its_own_limit_until_the_minute_ends(services,
         await api.ok("GET", "me")
         clock[0] += 45
         await api.ok("GET", "me", headers=headers)
+
+
+async def test_the_client_is_told_how_long_to_wait(services, clock):
+    services.settings = replace(services.settings, anonymous_rate_limit=1)
+    async with served(services) as server:
+        await server.api.ok("GET", "auth/setup")
+        with Client(server.url, "wrong") as client, pytest.raises(Throttled) as refusal:
+            await asyncio.to_thread(client.me)
+    assert refusal.value.retry_after == 45
 
 
 async def test_servers_add_their_counts_up(services):

@@ -10,7 +10,7 @@ import httpx
 import msgspec
 
 from taskflow.domain.documents import MAX_PAGE, Page, without_nones
-from taskflow.domain.errors import InvalidInput, TaskFlowError, Unavailable
+from taskflow.domain.errors import InvalidInput, TaskFlowError, Throttled, Unavailable
 from taskflow.domain.payloads import check_value
 from taskflow.domain.problems import Problem, error_of
 from taskflow.domain.tracing import trace_headers
@@ -123,7 +123,10 @@ class Http:
     def _decoded(self, response: httpx.Response, into: type[T]) -> T:
         try:
             if not response.is_success:
-                raise error_of(msgspec.json.decode(response.content, type=Problem))
+                error = error_of(msgspec.json.decode(response.content, type=Problem))
+                if isinstance(error, Throttled):
+                    error.retry_after = int(response.headers["Retry-After"])
+                raise error
             if into is bytes:
                 return cast(T, response.content)
             return msgspec.json.decode(response.content or b"null", type=into)
