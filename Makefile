@@ -67,7 +67,7 @@ coverage: .venv/.installed-dev
 build: $(UV)
 	$(UV) build
 
-bench: .venv/.installed-dev
+bench: .venv/.installed-dev dashboard
 	$(BIN)/python -m tests.bench $(ARGS)
 
 chaos: .venv/.installed-dev
