@@ -31,7 +31,7 @@ def _text(value: str | None) -> str | None:
 
 def _time(value: datetime | None) -> str | None:
     """Spreadsheets read this as a time, and RFC 3339 as text."""
-    return f"{value.astimezone(UTC):%Y-%m-%d %H:%M:%S}" if value else None
+    return value.astimezone(UTC).isoformat(" ")[:19] if value else None
 
 
 _COLUMNS: dict[str, Callable[[RunSummary], str | float | None]] = {

@@ -123,7 +123,9 @@ class Search:
 
         in_order = select(*table.c["id", "job_id", "queue", "status", "created_at"])
         in_order = in_order.where(*self._bounds(table)).order_by(self._ordered(key))
-        nearest = in_order.limit(NEAREST).subquery()
+        # Or an export would scan all unfinished runs again for each of its pages.
+        reach = max(NEAREST, 50 * self.limit) if table is runs else NEAREST
+        nearest = in_order.limit(reach).subquery()
         matches = select(nearest.c.id).where(*_kind(nearest, where), *_period(nearest, where))
         near = self._first(matches, nearest.c.id).cte()
         is_enough = select(func.count()).select_from(near).scalar_subquery() == self.limit
