@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taskflow import InvalidInput
-from taskflow.domain.durations import format_ms, to_ms
+from taskflow.domain.durations import format_elapsed, format_ms, to_ms
 
 
 @pytest.mark.parametrize(
@@ -32,3 +32,7 @@ def test_anything_else_is_refused_by_name(bad):
 @given(st.integers(0, 10**12))
 def test_a_printed_duration_reads_back_nearly_whole(ms):
     assert ms * 0.95 <= to_ms(format_ms(ms)) <= ms
+
+
+def test_a_measured_time_keeps_its_milliseconds_only_below_a_second():
+    assert [*map(format_elapsed, (0.25, 11.779, 3725.4))] == ["250ms", "12s", "1h2m"]

@@ -9,7 +9,7 @@ from taskflow.application.ports.workers import WorkerStore
 from taskflow.application.probing import Answer, Probing
 from taskflow.domain import diagnosis
 from taskflow.domain.diagnosis import Diagnosis, Finding
-from taskflow.domain.durations import format_ms
+from taskflow.domain.durations import format_elapsed
 from taskflow.domain.errors import Unavailable
 from taskflow.domain.fleet_reasons import lacks
 from taskflow.domain.routes import Abilities
@@ -71,7 +71,7 @@ class Doctor:
     async def _of_queues(self, live: Sequence[Worker]) -> list[Finding]:
         findings = [f for head in await self._backlog.heads() for f in _of_route(head, live)]
         if (late := -(await self._backlog.seconds_until_due() or 0)) > _OVERDUE:
-            message = f"A run fell due {format_ms(late * 1000)} ago, and nothing has queued it."
+            message = f"A run fell due {format_elapsed(late)} ago, and nothing has queued it."
             remedy = "Start a server or a worker. If one is running, see its log."
             findings.append(Finding("queues", "problem", message, remedy))
         return findings or [Finding("queues", "ok", "Every queued run has a worker to run it.")]
@@ -112,7 +112,7 @@ def _of_lost(names: Sequence[str]) -> Iterator[Finding]:
 
 
 def _of_route(head: Head, live: Sequence[Worker]) -> Iterator[Finding]:
-    queue, waited = head.route.partition(" ")[0], format_ms(head.waited * 1000)
+    queue, waited = head.route.partition(" ")[0], format_elapsed(head.waited)
     waits = f"Run {head.position.run_id} has waited {waited} in the queue {queue!r}."
     if not any(Abilities(w.handlers, w.queues, w.host).cover(head.route) for w in live):
         for reason in lacks(head.route, live):

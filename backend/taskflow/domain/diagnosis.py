@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from taskflow.domain.documents import View
-from taskflow.domain.durations import format_ms
+from taskflow.domain.durations import format_elapsed
 
 Check: TypeAlias = Literal[
     "server", "postgres", "redis", "schema", "clock", "workers", "queues", "transactions"
@@ -102,7 +102,7 @@ def of_schema(found: str, latest: int) -> Finding:
 def of_clock(skew: float, host: str) -> Finding:
     if abs(skew) < _SKEW:
         return Finding("clock", "ok", f"The clocks of {host} and Postgres agree.")
-    gap = f"{format_ms(abs(skew) * 1000)} {'ahead of' if skew > 0 else 'behind'}"
+    gap = f"{format_elapsed(abs(skew))} {'ahead of' if skew > 0 else 'behind'}"
     return Finding(
         "clock",
         "warning",
@@ -144,6 +144,6 @@ def _of_transaction(old: OldTransaction) -> Finding:
         holder += f" ({known})"
     age = f"is {old.behind:,} transactions behind"
     if old.seconds is not None:
-        age = f"has been open for {format_ms(round(old.seconds) * 1000)}"
+        age = f"has been open for {format_elapsed(old.seconds)}"
     message = f"{holder} {age}. Until it ends, Postgres cannot reclaim what finished runs leave."
     return Finding("transactions", "warning", message, remedy)

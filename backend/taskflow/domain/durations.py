@@ -39,3 +39,8 @@ def format_ms(ms: float) -> str:
         if amount or parts:
             parts.append(f"{amount}{unit}" if amount else "")
     return "".join(parts[:2]) or "0ms"
+
+
+def format_elapsed(seconds: float) -> str:
+    """A time that was measured: past a second, its milliseconds are noise."""
+    return format_ms(1000 * (seconds if seconds < 1 else round(seconds)))

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple, TypeAlias
 
 from taskflow.domain.documents import View
-from taskflow.domain.durations import format_ms
+from taskflow.domain.durations import format_elapsed, format_ms
 from taskflow.domain.jobs import Job
 from taskflow.domain.limits import Gate, Stage, format_rate
 from taskflow.domain.queues import Queue
@@ -194,7 +194,7 @@ READY = Reason("ready", "Nothing holds it: it is about to start.")
 
 def _moment(at: datetime, now: datetime) -> str:
     seconds = (at - now).total_seconds()
-    span = format_ms(abs(seconds) * 1000 if abs(seconds) < 1 else round(abs(seconds)) * 1000)
+    span = format_elapsed(abs(seconds))
     relative = f"in {span}" if seconds > 0 else f"{span} ago"
     return f"{at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC ({relative})"
 

@@ -16,7 +16,7 @@ from taskflow.domain.alerts.incidents import Finding, Incident, gone_quiet
 from taskflow.domain.alerts.notices import Notice, recovery_remark
 from taskflow.domain.alerts.rules import AlertRule
 from taskflow.domain.dead_letters import signature_of
-from taskflow.domain.durations import format_ms
+from taskflow.domain.durations import format_elapsed
 from taskflow.domain.jobs import SYSTEM_QUEUE
 
 # Seconds between checks of a rule. The longer rest follows an alert, so that trouble which spreads
@@ -106,7 +106,7 @@ class Watching:
     async def _slow_queues(self, rule: AlertRule) -> list[Finding]:
         paused = {queue.name for queue in await self._queues.page() if queue.status == "paused"}
         return [
-            Finding(queue, queue, f"The oldest run had waited {format_ms(wait)}.")
+            Finding(queue, queue, f"The oldest run had waited {format_elapsed(wait / 1000)}.")
             for queue, (_, wait) in (await self._counters.of_queues()).items()
             if wait and wait > (rule.after_ms or 0)
             if rule.queue in (None, queue) and queue not in paused and queue != SYSTEM_QUEUE
