@@ -2,7 +2,9 @@
 
 import pytest
 
+from taskflow.domain.attempts import Outcome
 from taskflow.domain.secrets import HIDDEN
+from tests.support import by_hand
 
 URL = "https://example.com/hook"
 REFERENCE = "${secret:key}"
@@ -160,3 +162,18 @@ async def test_a_viewer_sends_nothing_and_sees_no_environment_or_header_value(ap
         assert HIDDEN in text
         assert "s3cret" not in text
     assert (await viewer("POST", "queues/zip/commands", {})).status_code == 403
+
+
+async def test_an_operators_retry_takes_along_the_steps_that_an_admin_placed(api, services):
+    first = await api.job(retry={"maxAttempts": 1})
+    placed = await api.job("command", config={"command": "true"})
+    steps = [{"name": "a", "job": first}, {"job": placed, "after": ["a"], "host": "db1"}]
+    workflow = await api.ok("POST", "workflows", {"name": "w", "steps": steps})
+    failed, skipped = (int(step["runId"]) for step in workflow["steps"])
+    claims = await by_hand.claim(services, await by_hand.enlist(services), [failed])
+    await by_hand.settle(services, claims, Outcome.FAILED)
+    assert await by_hand.status(services, skipped) == "cancelled"
+
+    await api.ok("POST", f"runs/{failed}/retry", headers=await api.key("operator"))
+
+    assert await by_hand.status(services, skipped) == "waiting"

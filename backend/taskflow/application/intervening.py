@@ -67,13 +67,20 @@ class Intervening:
     async def reopen(
         self, actor: Actor, ids: Sequence[int], payload: str | None = None
     ) -> list[int]:
-        """Returns the runs that were reopened."""
-        runs = await self._control.finished(ids)
+        """Returns the runs that were reopened. The steps that they had skipped go with them."""
+        found = await self._control.finished(ids)
+        plans = await self._catalog.plans({run.job_id for run in found})
+        runs = [
+            run
+            for run in found
+            if may_retry_at(
+                actor, plans[run.job_id].job, run.queue, parse_overrides(run.overrides).host
+            )
+        ]
         plain = [run for run in runs if not step_of(run.overrides)]
-        move_back = partial(self._move_back, actor)
         async with self._database.transaction():
-            reopened = await self._progression.resume(runs, payload, move_back)
-            return reopened + await move_back(plain, payload, False)
+            reopened = await self._progression.resume(runs, payload, self._move_back)
+            return reopened + await self._move_back(plain, payload, False)
 
     async def obstacle(self, actor: Actor, run: Run) -> str:
         """Why `reopen` passed over it."""
@@ -88,7 +95,7 @@ class Intervening:
         return "an unfinished run has its unique key"
 
     async def _move_back(
-        self, actor: Actor, runs: Sequence[FinishedRun], payload: str | None, held: bool
+        self, runs: Sequence[FinishedRun], payload: str | None, held: bool
     ) -> list[int]:
         if not runs:
             return []
@@ -99,8 +106,6 @@ class Intervening:
             if payload is not None and is_system(job.name):
                 raise InvalidInput("payload", "cannot be changed in a command or a callback")
             own = parse_overrides(run.overrides)
-            if not may_retry_at(actor, job, run.queue, own.host):
-                continue
             routes[run.id] = route_of(run.queue, job.handler, own.host or job.host)
             if own.unique_key:
                 keys[run.id] = Exclusive(run.job_id, False, own.unique_key)
