@@ -3,6 +3,7 @@
 import pytest
 
 from taskflow.domain.users import LOCAL_ADMIN
+from tests.chaos.processes import role
 from tests.faults.rig import LEASE, ONE_CLEAN_ATTEMPT, gone
 
 
@@ -92,6 +93,25 @@ async def test_a_process_that_dies_as_it_starts_is_replaced_until_it_is_a_habit(
     run_id = await rig.enqueue("hold_in_process", max_attempts=1)
     assert await rig.story(run_id) == ONE_CLEAN_ATTEMPT
     assert not list(rig.fleet.folder.glob("doom-*"))
+
+
+HANGS_IN_A_CHILD = """
+import multiprocessing, time
+from taskflow.runtime import children
+from tests.faults.jobs import app
+
+children.START_LIMIT, children._EXIT_GRACE = 1, 0.1
+if multiprocessing.parent_process():
+    time.sleep(3600)
+"""
+
+
+async def test_a_process_that_hangs_as_it_starts_is_given_up(rig):
+    (rig.fleet.folder / "hangs.py").write_text(HANGS_IN_A_CHILD)
+    worker = rig.worker(app="hangs:app")
+    run = await rig.finished(await rig.enqueue("hold_in_process", max_attempts=1))
+    assert "the app did not load within 1s" in run.error
+    assert "child" not in map(role, worker.family())
 
 
 @pytest.mark.parametrize("how", ["exit", "exit in a task"])

@@ -15,6 +15,7 @@ import msgspec
 
 from taskflow.application.ports.handlers import ActiveAttempt
 from taskflow.domain.attempts import Ending, Outcome, describe_exit, ended
+from taskflow.domain.durations import format_ms
 from taskflow.domain.jobs import Job
 from taskflow.infrastructure.process_groups import Reaper, signal_group
 from taskflow.runtime import child as inside
@@ -30,6 +31,10 @@ _IDLE_LIFETIME = 60.0
 _FORK_SERVER_SET_UP = "taskflow.runtime.fork_server"
 # After this many deaths in a row it is the app that kills them, and the attempt fails.
 _STARTS = 3
+# A dying fork server refuses connections for a moment before it is known to be dead.
+_BETWEEN_STARTS = 0.25
+# No run's timeout covers the start. This leaves room for an app that loads a large model.
+START_LIMIT = 300.0
 
 
 class DiedAtStart(ChildProcessError):
@@ -178,6 +183,7 @@ class ChildPool:
         for _ in range(_STARTS - 1):
             with contextlib.suppress(DiedAtStart, ConnectionError, EOFError):
                 return await self._start_once()
+            await asyncio.sleep(_BETWEEN_STARTS)
         return await self._start_once()
 
     async def _start_once(self) -> Child:
@@ -190,7 +196,10 @@ class ChildPool:
             await self._fork(process)
             unless_forked.pop_all()
         child = Child(process, ours, reader, writer, self._reaper, warned)
-        reply = await child.receive()
+        try:
+            reply = await asyncio.wait_for(child.receive(), START_LIMIT)
+        except TimeoutError:
+            reply = inside.Started(f"the app did not load within {format_ms(START_LIMIT * 1000)}")
         # When the fork server dies, its children count as exited, and could not be stopped.
         if reply == inside.Started() and not child.exited.is_set():
             return child
