@@ -101,9 +101,7 @@ class Checker:
             real = (execution.outcome or "did not end") if execution else "did not start"
             if attempt.outcome == real or attempt.outcome in _CUT_SHORT:
                 continue
-            # A command that is killed has failed.
-            was_killed = execution and execution.pid in self._evidence.killed
-            if not (attempt.outcome == "failed" and was_killed):
+            if not (attempt.outcome == "failed" and self._was_killed(attempt, execution)):
                 name = _name(attempt.run_id, attempt.number)
                 yield f"{name} is recorded as {attempt.outcome} ({attempt.error}), but {real}"
         for run in self._evidence.runs.values():
@@ -192,6 +190,13 @@ class Checker:
 
     def _is_skipped(self, run):
         return any(parent.status != "succeeded" for parent in self._parents(run))
+
+    def _was_killed(self, attempt, execution):
+        """A command that is killed has failed, perhaps before it wrote its first line."""
+        if execution:
+            return execution.pid in self._evidence.killed
+        run = self._evidence.runs.get(attempt.run_id)
+        return run and run.job == "command" and "SIGKILL" in (attempt.error or "")
 
     def _parents(self, run):
         return [self._by_tag[tag] for tag in self._wish(run).after if tag in self._by_tag]
