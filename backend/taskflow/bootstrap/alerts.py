@@ -38,9 +38,9 @@ def build_watching(services: Services) -> Watching:
 
 def alert_loops(services: Services) -> list[Loop]:
     """With the DLQ's consumer, which feeds them."""
-    watching = build_watching(services)
+    watching, inbox = build_watching(services), services.transport.dead_letter_inbox
     return [
-        *DeadLetterConsumer(watching, services.dead_letters, services.transport.inbox).loops(),
+        *DeadLetterConsumer(watching, services.dead_letters, inbox).loops(),
         Loop("alerts", watching.check_next, INTERVAL),
     ]
 

@@ -1,11 +1,11 @@
 """The consumer of the dead-letter queue."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from taskflow.application.alerts.watching import Watching
 from taskflow.application.ports.dead_letters import DeadLetterStore
-from taskflow.application.ports.transport import DEAD_LETTERS, InboxFactory
+from taskflow.application.ports.transport import DEAD_LETTERS, Consumer, Inbox
 from taskflow.runtime.loops import Loop
 
 log = logging.getLogger(__name__)
@@ -18,11 +18,11 @@ _STEP = 1000
 
 class DeadLetterConsumer:
     def __init__(
-        self, watching: Watching, store: DeadLetterStore, make_inbox: InboxFactory
+        self, watching: Watching, store: DeadLetterStore, make_inbox: Callable[[Consumer], Inbox]
     ) -> None:
         self._watching = watching
         self._store = store
-        self._inbox = make_inbox(lambda route: route == DEAD_LETTERS.route, self._handle)
+        self._inbox = make_inbox(self._handle)
 
     def loops(self) -> list[Loop]:
         return [

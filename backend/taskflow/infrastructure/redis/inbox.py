@@ -68,6 +68,7 @@ class ArqInbox(Worker):
         transport: Transport,
         redis: ArqRedis,
         keys: Keys,
+        topic: str,
         accepts: Callable[[str], bool],
         consumer: Consumer,
     ) -> None:
@@ -84,6 +85,7 @@ class ArqInbox(Worker):
         )
         self._transport = transport
         self._keys = keys
+        self._topic = topic
         self._accepts = accepts
         self._consumer = consumer
         self._take = redis.register_script(_TAKE)
@@ -106,7 +108,7 @@ class ArqInbox(Worker):
 
     async def listen(self) -> None:
         try:
-            async with self._transport.listen(messages.WAKE_TOPIC) as signals:
+            async with self._transport.listen(self._topic) as signals:
                 self._listening = True
                 self._next_poll = 0
                 self._wake.set()
@@ -177,7 +179,7 @@ class ArqInbox(Worker):
         if (task := asyncio.current_task()) and task.cancelling():
             raise asyncio.CancelledError
         if self._handed_back:
-            await self._transport.signal(messages.WAKE_TOPIC, self._route.encode())
+            await self._transport.signal(self._topic, self._route.encode())
         return True
 
     async def _consume(self, context: dict[Any, Any], body: bytes) -> None:

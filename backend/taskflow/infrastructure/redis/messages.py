@@ -8,6 +8,7 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
+from taskflow.application.ports.transport import DEAD_LETTERS
 from taskflow.domain.routes import Position
 
 MAX_IDS = 1000
@@ -15,11 +16,17 @@ MAX_HINTED = 16
 ID_SIZE = 8
 FUNCTION = "claim"
 WAKE_TOPIC = "wake"
+# Every server and supervisor listens for dead letters, and must not be woken for each run.
+DEAD_LETTERS_TOPIC = "wake-dlq"
 # Only so that an orphan does not stay for ever. The relay replaces a message that expires.
 LIFETIME_MS = 7 * 24 * 3600 * 1000
 
 # Scores are doubles: 201 priorities of this many IDs each still fit in their 53 bits.
 BAND = 2**45
+
+
+def topic_of(route: str) -> str:
+    return DEAD_LETTERS_TOPIC if route == DEAD_LETTERS.route else WAKE_TOPIC
 
 
 def pack(ids: Sequence[int]) -> bytes:

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from arq.constants import in_progress_key_prefix, job_key_prefix
 from redis.asyncio.client import PubSub
 
-from taskflow.application.ports.transport import Consumer
+from taskflow.application.ports.transport import DEAD_LETTERS, Consumer
 from taskflow.domain.errors import Unavailable
 from taskflow.domain.routes import Lane, Position
 from taskflow.infrastructure.redis import messages
@@ -21,9 +21,9 @@ _QUIET_BEFORE_PING = 5.0
 # nobody holds and that has room takes the IDs instead; workers have been woken for it already.
 # The signal for a small message in an empty queue repeats its IDs, as a hint to idle workers.
 _PUBLISH = f"""
-local queue_prefix, topic = ARGV[1], ARGV[2]
-for i = 3, #ARGV, 5 do
-    local route, id, score, lane_start, body = unpack(ARGV, i, i + 4)
+local queue_prefix = ARGV[1]
+for i = 2, #ARGV, 6 do
+    local route, topic, id, score, lane_start, body = unpack(ARGV, i, i + 5)
     local queue = queue_prefix .. route
     local last = redis.call('ZRANGE', queue, score, lane_start, 'BYSCORE', 'REV', 'LIMIT', 0, 1)[1]
     local size = last and redis.call('STRLEN', '{job_key_prefix}' .. last) or 0
@@ -51,15 +51,13 @@ class RedisTransport:
         self._message_ids = (f"taskflow-{sender}-{n}" for n in itertools.count())
 
     async def publish(self, runs: Mapping[Lane, Sequence[int]]) -> None:
-        arguments: list[str | int | bytes] = [
-            self._keys.queue_prefix,
-            self._keys.topic(messages.WAKE_TOPIC),
-        ]
+        arguments: list[str | int | bytes] = [self._keys.queue_prefix]
         for (route, priority), unsorted in runs.items():
             ids = sorted(unsorted)
             for start in range(0, len(ids), messages.MAX_IDS):
                 arguments += (
                     route,
+                    self._keys.topic(messages.topic_of(route)),
                     next(self._message_ids),
                     messages.score_of(Position(priority, ids[start])),
                     messages.score_of(Position(priority, 0)),
@@ -101,7 +99,11 @@ class RedisTransport:
             yield _Signals(subscription)
 
     def inbox(self, accepts: Callable[[str], bool], consumer: Consumer) -> ArqInbox:
-        return ArqInbox(self, self._redis, self._keys, accepts, consumer)
+        return ArqInbox(self, self._redis, self._keys, messages.WAKE_TOPIC, accepts, consumer)
+
+    def dead_letter_inbox(self, consumer: Consumer) -> ArqInbox:
+        topic, accepts = messages.DEAD_LETTERS_TOPIC, DEAD_LETTERS.route.__eq__
+        return ArqInbox(self, self._redis, self._keys, topic, accepts, consumer)
 
     async def ping(self) -> None:
         with redis_errors():
