@@ -207,7 +207,10 @@ def test_a_login_serves_only_its_own_url(taskflow, client, tmp_path, name):
     assert not kept.exists()
 
 
-def test_ctrl_c_leaves_the_run_going_and_says_so(deployment, client, name):
+def test_ctrl_c_leaves_the_run_going_and_says_so(deployment, client, name, request):
+    # A shell's background job ignores SIGINT, and the command would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     waiting = deployment.spawn("run", "--wait", "--key", name, "--shell", "echo begun; sleep 60")
     waiting.wait_for_output("begun")
     waiting.popen.send_signal(signal.SIGINT)
