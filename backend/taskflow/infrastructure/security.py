@@ -33,7 +33,7 @@ class Argon2Passwords:
 class JwtTokens:
     def __init__(self, key: str) -> None:
         self._key = key
-        # Checking a signature takes as long as the rest of an enqueue, and its result is constant.
+        # A signature stays valid, so it is checked once. `read` checks the expiry every time.
         self._claims_of = functools.lru_cache(_REMEMBERED_TOKENS)(self._verify)
 
     def issue(self, subject: str, version: int, lifetime: float) -> str:
